@@ -1,0 +1,3 @@
+from heatprint.cli import main
+
+main(prog_name="heatprint")

@@ -1,0 +1,1 @@
+"""The hot loops. This is the only package that imports numba."""

@@ -1,0 +1,27 @@
+"""The recognition methods by name. Each is imported only when it is asked for."""
+
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
+
+from heatprint.errors import HeatprintError
+
+if TYPE_CHECKING:
+    from heatprint.methods.base import Method
+
+METHODS = {
+    "rise": "rise:Rise",
+    "posed-hemd": "posed_hemd:PosedHemd",
+    "hemd": "hemd:Hemd",
+    "pca": "subspace:Pca",
+    "pca-lda": "subspace:PcaLda",
+    "mrmr-knn": "mrmr:MrmrKnn",
+    "mrmr-svm": "mrmr:MrmrSvm",
+}
+BEST = {"plate": "rise", "camera": "posed-hemd"}
+
+
+def method_named(name: str) -> "Method[Any, Any, Any, Any]":
+    if name not in METHODS:
+        raise HeatprintError(f"unknown method {name!r}: choose from {', '.join(METHODS)}")
+    method: Method[Any, Any, Any, Any] = resolve_name(f"{__name__}.{METHODS[name]}")()
+    return method

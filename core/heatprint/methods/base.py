@@ -1,0 +1,53 @@
+"""What every recognition method provides."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from heatprint.captures import Kind, Unsuitable
+from heatprint.scale import Curve
+
+C = TypeVar("C")
+F = TypeVar("F")
+B = TypeVar("B")
+T = TypeVar("T")
+
+
+class Method(ABC, Generic[C, F, B, T]):
+    """A capture (C) yields features (F). People's features fit a basis (B), under which one
+    hand's references make a template (T). F, B and T are plain values that `packing` can store.
+    """
+
+    name: str
+    kind: Kind
+    min_people = 1
+    features_type: type[F]
+    basis_type: type[B]
+    template_type: type[T]
+    prior: Curve  # distance to score until the site's own data says otherwise
+
+    @abstractmethod
+    def extract(self, capture: C) -> F | Unsuitable: ...
+
+    @abstractmethod
+    def fit(self, people: Sequence[Sequence[F]]) -> B: ...
+
+    @abstractmethod
+    def template(self, basis: B, references: Sequence[F]) -> T:
+        """Works for people who were not in the fit, too."""
+
+    @abstractmethod
+    def distances(self, basis: B, probe: F, templates: Sequence[T]) -> np.ndarray:
+        """One finite, positive distance a template, low for a match. Never mirrors the probe."""
+
+    def nearest(
+        self, basis: B, probe: F, templates: Sequence[T], top: int
+    ) -> list[tuple[int, float]]:
+        """The best templates' indices and distances, best first.
+
+        Camera methods override this to try the mirror image too, and to search by index.
+        """
+        distances = self.distances(basis, probe, templates)
+        return [(int(i), float(distances[i])) for i in np.argsort(distances, kind="stable")[:top]]

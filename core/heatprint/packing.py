@@ -1,0 +1,64 @@
+"""Typed values, arrays included, as bytes; and stored formats that carry a checked version."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Generic, TypeVar
+
+import msgspec
+import numpy as np
+
+from heatprint.errors import HeatprintError
+
+T = TypeVar("T")
+
+
+def _from_array(value: Any) -> object:
+    if isinstance(value, np.generic):
+        return value.item()
+    return value.dtype.str, value.shape, value.tobytes()
+
+
+def _to_array(_: type, value: Any) -> np.ndarray:
+    dtype, shape, data = value
+    return np.frombuffer(data, dtype).reshape(shape)
+
+
+@cache
+def _decoder(shape: Any) -> msgspec.msgpack.Decoder[Any]:
+    return msgspec.msgpack.Decoder(shape, dec_hook=_to_array)
+
+
+def pack(value: object) -> bytes:
+    return msgspec.msgpack.encode(value, enc_hook=_from_array)
+
+
+def unpack(data: bytes | msgspec.Raw, shape: type[T]) -> T:
+    """The inverse of `pack`. Arrays come back read-only."""
+    value: T = _decoder(shape).decode(data)  # type: ignore[arg-type]
+    return value
+
+
+@dataclass(frozen=True)
+class Format(Generic[T]):
+    """A stored format: its name and version are written with the value and checked on reading."""
+
+    name: str
+    version: int
+    shape: type[T]
+
+    def dump(self, value: T) -> bytes:
+        return pack((f"heatprint {self.name}", self.version, value))
+
+    def load(self, data: bytes) -> T:
+        try:
+            name, version, body = unpack(data, tuple[str, int, msgspec.Raw])
+            if name != f"heatprint {self.name}":
+                raise HeatprintError(f"not a Heatprint {self.name}")
+            if version != self.version:
+                raise HeatprintError(
+                    f"{self.name} format {version} is not known to this Heatprint, "
+                    f"which reads format {self.version}: upgrade it"
+                )
+            return unpack(body, self.shape)
+        except msgspec.DecodeError as error:
+            raise HeatprintError(f"not a Heatprint {self.name}, or a damaged one") from error

@@ -1,0 +1,1 @@
+"""From plate readings to a hand: geometry, calibration, the touch, its rise and its liveness."""

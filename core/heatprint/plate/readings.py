@@ -1,0 +1,11 @@
+"""What the plate answers when it is asked for a list of sensors."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Readings(NamedTuple):
+    sensors: np.ndarray  # sensor numbers, in the order read
+    celsius: np.ndarray  # NaN for a sensor that is dead or masked
+    seconds: np.ndarray  # float64, on one clock that never runs backwards

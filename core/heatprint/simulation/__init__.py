@@ -1,0 +1,1 @@
+"""Simulated people, plates and cameras. Product code never falls back to them."""

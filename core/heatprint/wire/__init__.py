@@ -1,0 +1,1 @@
+"""Wire codecs: bytes in, values out, and no I/O."""

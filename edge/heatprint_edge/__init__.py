@@ -1,0 +1,1 @@
+"""What runs on the Raspberry Pi: drivers, the door daemon and the field kit."""

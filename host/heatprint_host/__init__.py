@@ -1,0 +1,1 @@
+"""The host daemon: store, enrollment, sync, audit and console."""
