@@ -1,0 +1,49 @@
+"""`heatprint edge`. A subcommand's code loads only when it is called."""
+
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+import click
+
+from heatprint.settings import load_settings
+from heatprint_edge.settings import Settings
+
+_SUMMARIES = {
+    "pair": "Share a key with the plate or the door board.",
+    "calibrate": "Measure each sensor's offset, with nothing on the sensor.",
+    "join": "Join a site with a one-time token.",
+    "run": "Run the door.",
+    "doctor": "Check this terminal and name the fix for each fault.",
+    "record": "Save a recording from the plate.",
+    "emulate": "Serve emulated hardware, for trials without any.",
+}
+
+settings_option = click.option(
+    "--settings",
+    type=click.Path(dir_okay=False, path_type=Path),
+    default="/etc/heatprint/door.toml",
+    envvar="HEATPRINT_DOOR_SETTINGS",
+    show_default=True,
+    help="The terminal's settings file.",
+    callback=lambda _context, _option, path: load_settings(path, Settings),
+)
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_SUMMARIES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> Any:
+        if cmd_name in _SUMMARIES:
+            return resolve_name(f"heatprint_edge.commands.{cmd_name}:{cmd_name}")
+        return None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(_SUMMARIES.items()))
+
+
+@click.group(cls=_Commands)
+def edge() -> None:
+    """Run and look after a door terminal."""

@@ -1,0 +1,1 @@
+"""The subcommands of `heatprint edge`, one a file."""

@@ -1,0 +1,1 @@
+"""What a door decides and does. Nothing here does I/O or reads a clock."""
