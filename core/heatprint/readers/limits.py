@@ -1,0 +1,22 @@
+"""How much a file may hold. Each reader checks what a file declares before it decodes it."""
+
+from heatprint.errors import HeatprintError
+
+MAX_FILE_BYTES = 1 << 30
+MAX_FRAME_PIXELS = 25_000_000
+MAX_PIXELS = 1 << 28  # over all frames: 1 GiB as float32
+MAX_SCANS = 10_000
+
+
+def check_size(frames: int, rows: int, columns: int) -> None:
+    if min(frames, rows, columns) < 1:
+        raise HeatprintError("the file holds no pixels")
+    if rows * columns > MAX_FRAME_PIXELS:
+        raise HeatprintError(
+            f"too large: {columns} x {rows} pixels, and the limit is {MAX_FRAME_PIXELS:,} a frame"
+        )
+    if frames * rows * columns > MAX_PIXELS:
+        raise HeatprintError(
+            f"too long: the limit is {MAX_PIXELS // (rows * columns):,} frames "
+            f"of {columns} x {rows} pixels"
+        )
