@@ -16,14 +16,20 @@ _row, _column = np.divmod(np.arange(SENSORS), COLUMNS)
 POSITIONS_MM = PITCH_MM * np.column_stack([_column + _row % 2 / 2, _row])
 CENTRE_MM = POSITIONS_MM.mean(axis=0)
 
+# (6, SENSORS): each sensor's neighbours. At the rim, a missing one is the sensor itself.
+_rows = _row + np.array([[0], [0], [-1], [-1], [1], [1]])
+_columns = _column + np.array([[-1], [1], [-1], [0], [-1], [0]]) + (_rows != _row) * (_row % 2)
+_on_plate = (_rows >= 0) & (_rows < ROWS) & (_columns >= 0) & (_columns < COLUMNS)
+NEIGHBOURS = np.where(_on_plate, _rows * COLUMNS + _columns, np.arange(SENSORS))
+
 # For a right hand, palm down. Each peg stands midway between two sensors of one row.
 PEGS_MM = np.array(
     [
-        [47.5, 90.0],  # the web between index and middle finger, which stops the hand
-        [67.5, 90.0],  # between middle and ring finger
-        [87.5, 100.0],  # between ring and little finger
-        [40.0, 45.0],  # beside the middle finger
-        [20.0, 85.0],  # outside the index finger
-        [22.5, 130.0],  # inside the thumb
+        [47.5, 80.0],  # at the web between index and middle finger, which stops the hand
+        [72.5, 80.0],  # between middle and ring finger
+        [90.0, 85.0],  # between ring and little finger
+        [47.5, 40.0],  # beside the middle finger
+        [22.5, 70.0],  # outside the index finger
+        [22.5, 110.0],  # inside the thumb
     ]
 )
