@@ -1,0 +1,33 @@
+"""The plate's one command."""
+
+import struct
+
+from heatprint.wire import frames
+from heatprint_edge.boards.board import Board
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+SENSORS = 1012
+MAX_SENSOR_US = 50_000  # a reading's 16-bit time must not wrap between neighbours
+
+
+class PlateLogic(Board):
+    kind = frames.PLATE
+
+    def __init__(self, key: bytes | None, scan: "Callable[[tuple[int, ...], int], bytes]") -> None:
+        """`scan(sensors, sensor_us)` reads them in order and gives the reply."""
+        super().__init__(key)
+        self._scan = scan
+
+    def answer(self, command: int, payload: bytes, now_ms: int) -> bytes | None:
+        count = len(payload) // 2 - 1
+        if command != frames.READ or len(payload) % 2 or not 1 <= count <= SENSORS:
+            return None
+        (sensor_us,) = struct.unpack_from("<H", payload)
+        sensors = struct.unpack_from(f"<{count}H", payload, 2)
+        too_slow = sensor_us > MAX_SENSOR_US or count * sensor_us > frames.MAX_READ_US
+        if too_slow or max(sensors) >= SENSORS:
+            return None
+        return self._scan(sensors, sensor_us)

@@ -1,0 +1,78 @@
+"""`heatprint edge record`."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+import numpy as np
+
+from heatprint.captures import Recording
+from heatprint.cli.output import warn
+from heatprint.errors import HeatprintError
+from heatprint.plate.calibration import Calibration
+from heatprint.plate.geometry import SENSORS, SHAPE
+from heatprint.plate.readings import Readings
+from heatprint.readers.recordings import save_recording
+from heatprint_edge.cli import settings_option
+from heatprint_edge.drivers.link import load_key
+from heatprint_edge.drivers.plate import PAPER_SENSOR_S, Plate
+from heatprint_edge.settings import Settings
+
+_PAPER_MAPS = 24
+_SENTINELS = np.arange(0, SENSORS, 37)
+_TOUCH_C = 0.5
+
+
+@click.command()
+@settings_option
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.option(
+    "--maps",
+    type=click.IntRange(1, _PAPER_MAPS),
+    default=2,
+    show_default=True,
+    help="Whole scans to take, at the paper's 4 ms a sensor.",
+)
+@click.option("--fast", is_flag=True, help="Scan as fast as the plate can.")
+@click.option("--now", is_flag=True, help="Start at once, without waiting for a touch.")
+def record(settings: Settings, file: Path, maps: int, fast: bool, now: bool) -> None:
+    """Save a calibrated recording from the plate as FILE (.npz). Stop the daemon first."""
+    if not settings.plate:
+        raise HeatprintError("this terminal's settings have no [plate] table")
+    if file.exists() or not os.access(file.parent, os.W_OK):
+        raise HeatprintError(f"{file} exists already, or its folder cannot be written")
+    calibration = Calibration.load(settings.calibration_file)
+    key = load_key(settings.key_file("plate"))
+    scans: list[Readings] = []
+    with Plate(settings.plate.port, key, 0 if fast else PAPER_SENSOR_S) as plate:
+        if not now:
+            _await_touch(plate)
+        try:
+            scans.extend(map(calibration.apply, _scan(plate, maps)))
+        finally:  # a pulled cable or Ctrl-C keeps the maps that are whole
+            if scans:
+                _save(file, scans)
+
+
+def _await_touch(plate: Plate) -> None:
+    before_c = plate.read(_SENTINELS).celsius
+    warn("Place the hand.")
+    while True:
+        change_c = plate.read(_SENTINELS).celsius - before_c
+        if np.count_nonzero(np.abs(change_c) > _TOUCH_C) >= 3:
+            return
+        before_c += 0.001 * np.nan_to_num(change_c)  # follow the room
+
+
+def _scan(plate: Plate, maps: int) -> Iterator[Readings]:
+    for number in range(1, maps + 1):
+        warn(f"Hold still: map {number} of {maps}.")
+        yield plate.read(np.arange(SENSORS))
+
+
+def _save(file: Path, scans: list[Readings]) -> None:
+    _, celsius, seconds = (np.reshape(each, (-1, *SHAPE)) for each in zip(*scans, strict=True))
+    seconds = np.where(np.isnan(celsius), np.nan, seconds - seconds.min())
+    save_recording(file, Recording(celsius, seconds))
+    click.echo(f"Saved {len(scans)} maps to {file}.")

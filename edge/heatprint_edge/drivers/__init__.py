@@ -1,0 +1,1 @@
+"""Everything that opens a serial port or a video device."""

@@ -1,0 +1,1 @@
+"""Simulated hardware behind the real interfaces, for the real drivers to open."""
