@@ -1,0 +1,189 @@
+"""What a terminal and its host say to each other. docs/sync-protocol.md is the specification.
+
+A terminal has one request open at a time. Its `Report` says where it stands and the host's
+`Update` says what follows from that, so any host can answer and any message may be lost.
+"""
+
+import base64
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta
+
+from heatprint.captures import Kind
+from heatprint.errors import HeatprintError
+from heatprint.packing import Format, pack, unpack
+from heatprint.site import Member, Rules
+
+MAX_REQUEST_BYTES = 16 << 20  # an enrollment capture from a camera is the largest
+MAX_REPLY_BYTES = 64 << 20  # a page that carries a model is the largest
+EVENTS_A_BATCH = 100
+TOMBSTONES_A_MESSAGE = 500
+
+Count = Annotated[int, Meta(ge=0, lt=1 << 62)]
+Id = Annotated[str, Meta(pattern=r"^[0-9a-z]{0,32}\Z")]
+Line = Annotated[str, Meta(pattern=r"^[^\x00-\x1f\x7f]{0,200}\Z")]
+CurveKey = Annotated[bytes, Meta(min_length=32, max_length=32)]
+Side = Literal["left", "right"]
+
+
+class _Part(msgspec.Struct, frozen=True, omit_defaults=True):
+    pass
+
+
+class _Message(_Part, frozen=True, tag=str.lower):
+    pass
+
+
+class Revision(msgspec.Struct, frozen=True, order=True, array_like=True):
+    """A point in the site's history. A restore starts a later epoch."""
+
+    epoch: Count = 0
+    number: Count = 0
+
+
+class Cursor(_Part, frozen=True):
+    """How far an unfinished transfer has come. Only the host reads it."""
+
+    begun: Revision
+    whole: bool
+    number: Count
+    person: Id
+
+
+class Position(_Part, frozen=True):
+    """What a terminal holds."""
+
+    revision: Revision = Revision()
+    buried: Revision = Revision()  # it has every tombstone up to here
+    cursor: Cursor | None = None
+    proof: bytes = b""  # that the host issued `buried`, should the host ever find itself behind
+
+
+class Tombstone(_Part, frozen=True):
+    """The host's signed and final word that a person or a terminal is out."""
+
+    subject: Id
+    kind: Literal["revoked", "erased", "terminal"]
+    signature: bytes
+
+
+class Setup(_Part, frozen=True):
+    door: str = ""
+    sensor: Kind = "plate"
+    rules: Rules = Rules()
+    addresses: tuple[str, ...] = ()  # of the site's hosts
+
+
+class Page(_Part, frozen=True):
+    """Part of the way to a revision. Nothing in it counts until the last page has come."""
+
+    first: bool
+    whole: bool  # the transfer replaces the gallery and its model, instead of changing it
+    members: list[Member]
+    removed: list[str]
+    cursor: Cursor | None  # None on the last page, which alone has the fields below
+    revision: Revision = Revision()
+    setup: Setup = Setup()
+    model: bytes | None = None
+
+
+class Batch(_Part, frozen=True):
+    """The oldest undelivered events of one outbox, each packed, by rising sequence number."""
+
+    outbox: Id
+    events: Annotated[list[tuple[Count, bytes]], Meta(min_length=1, max_length=EVENTS_A_BATCH)]
+
+
+class Health(_Part, frozen=True):
+    version: Line = ""
+    backlog: Count = 0
+    faults: Annotated[dict[Line, Line], Meta(max_length=20)] = {}  # each part, and what is wrong
+
+
+class Enrolling(_Part, frozen=True):
+    """An enrollment that an admin has opened for this terminal."""
+
+    id: str
+    side: Side
+    step: int  # how many placements the host has judged
+    taken: int  # how many of them it kept
+    wanted: int  # the trial verification included
+    prompt: Literal["place", "trial", "wait"]
+    problem: str | None = None  # why the last placement was not used
+
+
+class Placement(_Part, frozen=True):
+    enrollment: Id
+    step: Count
+    capture: bytes
+
+
+class Join(_Message, frozen=True):
+    """Sent under a token's key, to register the terminal's own."""
+
+    public_key: CurveKey
+
+
+class Joined(_Message, frozen=True):
+    terminal: str
+    door: str
+
+
+class Ping(_Message, frozen=True):
+    """Answered with `Joined`. It changes nothing, so a check may run beside the daemon."""
+
+
+class Report(_Message, frozen=True):
+    position: Position
+    health: Health = Health()
+    batch: Batch | None = None
+    placement: Placement | None = None
+    handed_back: Annotated[list[Tombstone], Meta(max_length=TOMBSTONES_A_MESSAGE)] = []
+
+
+class Update(_Message, frozen=True):
+    """The answer to a report, sent once everything in that report is committed."""
+
+    host_utc: float
+    buried: Revision
+    proof: bytes
+    tombstones: list[Tombstone] = []
+    more_tombstones: bool = False
+    page: Page | None = None
+    enrolling: Enrolling | None = None
+    unlock_within_s: float | None = None  # sent once; counted from when the report was sent
+
+
+class Refused(_Message, frozen=True):
+    reason: Literal["malformed", "unauthorised", "revoked", "token"]
+    detail: str = ""
+
+
+class Wake(_Message, frozen=True):
+    """The only message that answers nothing: there is news, so report now."""
+
+
+Request = Join | Ping | Report
+Reply = Joined | Update | Refused | Wake
+
+REQUEST: Format[Request] = Format("request", 1, Request)  # type: ignore[arg-type]
+REPLY: Format[Reply] = Format("reply", 1, Reply)  # type: ignore[arg-type]
+
+
+class Token(msgspec.Struct, frozen=True, array_like=True):
+    """Lets one terminal join, once. It names the host's key, so nobody can pose as the host."""
+
+    host_key: CurveKey
+    secret_key: CurveKey
+    addresses: Annotated[tuple[str, ...], Meta(min_length=1)]
+
+    def __str__(self) -> str:
+        return "hp1-" + base64.urlsafe_b64encode(pack(self)).decode().rstrip("=")
+
+    @classmethod
+    def parse(cls, text: str) -> "Token":
+        try:
+            return unpack(base64.urlsafe_b64decode(text.strip().removeprefix("hp1-") + "=="), cls)
+        except ValueError as error:
+            raise HeatprintError("that is not a whole join token: copy it again") from error

@@ -1,0 +1,159 @@
+"""The thread that keeps a terminal and its host in step. The door never waits for it."""
+
+import logging
+import random
+import socket
+import threading
+import time
+from collections.abc import Mapping
+from contextlib import closing, suppress
+from itertools import count
+
+from msgspec.structs import replace
+
+from heatprint import __version__
+from heatprint.captures import CAPTURE, Capture
+from heatprint.errors import HeatprintError
+from heatprint.wire.messages import (
+    MAX_REQUEST_BYTES,
+    Enrolling,
+    Health,
+    Placement,
+    Refused,
+    Reply,
+    Report,
+    Update,
+)
+from heatprint_edge.sync.connection import Connection
+from heatprint_edge.sync.identity import Identity
+from heatprint_edge.sync.outbox import Outbox
+from heatprint_edge.sync.replica import Replica
+
+REPORT_EVERY_S = 5.0
+_MAX_PAUSE_S = 5.0
+
+log = logging.getLogger(__name__)
+
+
+class Uplink(threading.Thread):
+    def __init__(self, identity: Identity, outbox: Outbox, replica: Replica) -> None:
+        super().__init__(name="uplink", daemon=True)
+        self.connected = False
+        self.fault: str | None = None  # why it is not connected
+        self.host_clock: tuple[float, float] | None = None  # UTC, and time.monotonic() then
+        self._identity, self._outbox, self._replica = identity, outbox, replica
+        self._faults: dict[str, str] = {}
+        self._enrolling: Enrolling | None = None
+        self._placement: Placement | None = None
+        self._unlock_by_s: list[float] = []
+        self._failures = 0
+        self._stopping = threading.Event()
+        self._bell, self._interrupt = socket.socketpair()
+        self._bell.setblocking(False)
+        outbox.on_append = self._ring
+
+    @property
+    def enrollment(self) -> Enrolling | None:
+        """The enrollment that is open here. It ends with the connection, and resumes with it."""
+        enrolling, placement = self._enrolling, self._placement
+        return replace(enrolling, prompt="wait") if enrolling and placement else enrolling
+
+    def send_placement(self, enrollment: str, capture: Capture) -> None:
+        """Hand a capture to the host, which judges it. Ignored unless one is being asked for."""
+        enrolling = self.enrollment
+        if enrolling and enrolling.id == enrollment and enrolling.prompt != "wait":
+            data = CAPTURE.dump(capture)
+            fits = len(data) < MAX_REQUEST_BYTES - (1 << 20)  # else the host calls it unreadable
+            self._placement = Placement(enrollment, enrolling.step, data if fits else b"")
+            self._ring()
+
+    def take_unlock(self) -> bool:
+        """Whether an admin's unlock has come and is still fresh. Each is given out once."""
+        return bool(self._unlock_by_s) and time.monotonic() < self._unlock_by_s.pop()
+
+    def report(self, faults: Mapping[str, str]) -> None:
+        """Set what the host shows as this terminal's health: each faulty part, and its fault."""
+        if faults != self._faults:
+            self._faults = dict(faults)
+            self._ring()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self._bell.close()
+        if self.ident:
+            self.join()
+        self._interrupt.close()
+
+    def run(self) -> None:
+        identity = self._identity
+        for turn in count():
+            self._replica.tend()
+            addresses = list(dict.fromkeys(self._replica.setup.addresses + identity.addresses))
+            # Each terminal starts at its own place in the list, which spreads them over the hosts.
+            address = addresses[(identity.secret_key[1] + turn) % len(addresses)]
+            try:
+                link = Connection(address, identity.host_key, identity.secret_key, self._interrupt)
+                with closing(link):
+                    self._converse(link)
+            except HeatprintError as error:
+                self._disconnected(str(error))
+            pause_s = min(0.05 * 2 ** min(self._failures // len(addresses), 10), _MAX_PAUSE_S)
+            if self._stopping.wait(random.uniform(pause_s / 2, pause_s)):
+                return
+
+    def _converse(self, link: Connection) -> None:
+        while not self._stopping.is_set():
+            self._replica.tend()
+            report = self._report()
+            sent_s = time.monotonic()
+            update = self._expect_update(link.ask(report))
+            self._outbox.acknowledge()
+            stored = self._replica.apply(update)
+            self._heed(report, update, sent_s)
+            moved = stored and self._replica.position != report.position
+            if not (moved or report.batch):
+                link.idle(REPORT_EVERY_S)
+
+    def _report(self) -> Report:
+        own = {"outbox": self._outbox.fault, "replica": self._replica.fault}
+        faults = [(part, fault) for part, fault in (own | self._faults).items() if fault]
+        lines = {_line(part): _line(fault) for part, fault in faults[:20]}
+        return Report(
+            self._replica.position,
+            Health(__version__, len(self._outbox), lines),
+            self._outbox.batch(),
+            self._placement,
+            self._replica.handed_back(),
+        )
+
+    def _expect_update(self, reply: Reply) -> Update:
+        if isinstance(reply, Update):
+            return reply
+        if isinstance(reply, Refused) and reply.reason == "revoked":
+            self._replica.clear()
+        raise HeatprintError(f"the host refused: {getattr(reply, 'detail', reply)}")
+
+    def _heed(self, report: Report, update: Update, sent_s: float) -> None:
+        if not self.connected:
+            log.info("connected to the host")
+        self.connected, self.fault, self._failures = True, None, 0
+        self.host_clock = (update.host_utc, time.monotonic())
+        self._enrolling = update.enrolling
+        if report.placement:
+            self._placement = None
+        if update.unlock_within_s is not None:
+            self._unlock_by_s[:] = [sent_s + update.unlock_within_s]
+
+    def _disconnected(self, fault: str) -> None:
+        if (self.connected or self.fault is None) and not self._stopping.is_set():
+            log.warning("no link to the host: %s", fault)
+        self.connected, self.fault, self._enrolling = False, fault, None
+        self._failures += 1
+
+    def _ring(self) -> None:
+        with suppress(OSError):  # it is already ringing, or the thread has stopped
+            self._bell.send(b"!")
+
+
+def _line(text: str) -> str:
+    return "".join(letter if letter.isprintable() else " " for letter in text[:200])
