@@ -6,31 +6,33 @@ import msgspec
 
 from heatprint.captures import Capture, Footage
 from heatprint.errors import HeatprintError
+from heatprint.readers import flir, tape
 from heatprint.readers.limits import MAX_FILE_BYTES
+
+_PICTURES = (b"\xff\xd8\xff", b"\x89PNG", b"II*\0", b"MM\0*", b"II+\0", b"GIF8", b"RIFF")
+_FOREIGN = {
+    b"%PDF": "a PDF: export the picture or the temperatures themselves",
+    b"\xd0\xcf\x11\xe0": "an old Office file: save it as .xlsx or .csv",
+    b"\x1f\x8b": "a gzip archive: unpack it first",
+    b"\x93NUMPY": "a bare .npy array: docs/files.md gives the .npz layouts",
+    b"AFF\0": "FLIR's older AFF format: export it as a radiometric JPEG or a CSV",
+}
 
 
 def read_capture(
     path: Path | str, mm_per_pixel: float | None = None, kelvin_per_count: float | None = None
 ) -> Capture:
     """Raises a HeatprintError that names the cause. Naming the file is left to the caller."""
-    data = _read_bytes(Path(path))
-    if data.startswith(b"PK"):
-        from heatprint.readers.recordings import read_arrays
-
-        capture = read_arrays(data)
-    else:
-        from heatprint.readers.pictures import read_picture
-
-        capture = read_picture(data)
+    capture = _decode(read_bytes(Path(path)), kelvin_per_count)
     if isinstance(capture, Footage) and mm_per_pixel is not None:
         return msgspec.structs.replace(capture, mm_per_pixel=mm_per_pixel)
     return capture
 
 
-def _read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path) -> bytes:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
-            raise HeatprintError(f"the file is larger than {MAX_FILE_BYTES >> 20} MiB")
+            raise HeatprintError(f"too large: the limit is {MAX_FILE_BYTES >> 20} MiB")
         if not path.is_file():
             raise HeatprintError("a folder or a device, not a file")
         data = path.read_bytes()
@@ -39,3 +41,25 @@ def _read_bytes(path: Path) -> bytes:
     if not data:
         raise HeatprintError("the file is empty")
     return data
+
+
+def _decode(data: bytes, kelvin_per_count: float | None) -> Capture:
+    """Each format's libraries load only when a file needs them."""
+    if data.startswith(tape.MAGIC):
+        return tape.read_tape(data)
+    if footage := flir.read_flir(data):
+        return footage
+    if data.startswith(b"PK\3\4"):
+        from heatprint.readers.archives import read_archive
+
+        return read_archive(data, kelvin_per_count)
+    if data.startswith(_PICTURES) or (data.startswith(b"BM") and b"\0" in data[:18]):
+        from heatprint.readers.pictures import read_picture
+
+        return read_picture(data, kelvin_per_count)
+    for magic, what in _FOREIGN.items():
+        if data.startswith(magic):
+            raise HeatprintError(what)
+    from heatprint.readers.text import read_text
+
+    return read_text(data, kelvin_per_count)

@@ -1,4 +1,7 @@
-"""How much a file may hold. Each reader checks what a file declares before it decodes it."""
+"""Refusing files. Each reader checks the size that a file declares before it decodes it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from heatprint.errors import HeatprintError
 
@@ -6,6 +9,7 @@ MAX_FILE_BYTES = 1 << 30
 MAX_FRAME_PIXELS = 25_000_000
 MAX_PIXELS = 1 << 28  # over all frames: 1 GiB as float32
 MAX_SCANS = 10_000
+MAX_TABLE_BYTES = 128 << 20  # text, or a workbook once unpacked
 
 
 def check_size(frames: int, rows: int, columns: int) -> None:
@@ -20,3 +24,15 @@ def check_size(frames: int, rows: int, columns: int) -> None:
             f"too long: the limit is {MAX_PIXELS // (rows * columns):,} frames "
             f"of {columns} x {rows} pixels"
         )
+
+
+@contextmanager
+def damaged(what: str) -> Iterator[None]:
+    """Decoders have no common exception: a bad byte surfaces as almost any type."""
+    try:
+        yield
+    except HeatprintError:
+        raise
+    except Exception as error:
+        cause = " ".join(str(error).split())[:120]
+        raise HeatprintError(f"a damaged or cut {what}: {cause}") from error

@@ -1,8 +1,6 @@
 """Plate recordings and camera footage as NumPy .npz files, which any researcher can open."""
 
 import io
-import zipfile
-import zlib
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +10,7 @@ from heatprint.captures import Capture, Footage, Recording
 from heatprint.disk import write_private
 from heatprint.errors import HeatprintError
 from heatprint.plate.geometry import SHAPE
-from heatprint.readers.limits import MAX_FILE_BYTES, MAX_SCANS, check_size
+from heatprint.readers.limits import MAX_SCANS, check_size, damaged
 
 VERSION = 1
 _NAMES = ("version", "celsius", "seconds", "frames", "radiometric", "mm_per_pixel")
@@ -55,13 +53,8 @@ def read_arrays(data: bytes) -> Capture:
 
 
 def _load(data: bytes) -> dict[str, np.ndarray]:
-    try:
-        with np.load(io.BytesIO(data), allow_pickle=False) as file:
-            if sum(member.file_size for member in file.zip.infolist()) > MAX_FILE_BYTES:
-                raise HeatprintError(f"the arrays unpack to more than {MAX_FILE_BYTES >> 20} MiB")
-            arrays = {name: np.asarray(file[name]) for name in _NAMES if name in file}
-    except (ValueError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
-        raise HeatprintError(f"a damaged .npz file, or not one of numbers: {error}") from error
+    with damaged(".npz file"), np.load(io.BytesIO(data), allow_pickle=False) as file:
+        arrays = {name: np.asarray(file[name]) for name in _NAMES if name in file}
     for name, array in arrays.items():
         if array.dtype.kind not in "biuf" or np.isinf(array).any():
             raise HeatprintError(f"the array {name!r} must hold finite numbers")

@@ -1,0 +1,43 @@
+"""The two formats that are zip archives inside: NumPy's .npz and Excel's .xlsx."""
+
+import io
+import warnings
+import zipfile
+from contextlib import closing, suppress
+
+from heatprint.captures import Capture, Footage
+from heatprint.errors import HeatprintError
+from heatprint.readers.grids import NoGrid, read_grid
+from heatprint.readers.limits import MAX_FILE_BYTES, MAX_TABLE_BYTES, damaged
+from heatprint.readers.recordings import read_arrays
+
+
+def read_archive(data: bytes, kelvin_per_count: float | None) -> Capture:
+    with damaged(".npz or .xlsx file"), zipfile.ZipFile(io.BytesIO(data)) as archive:
+        sizes = {member.filename: member.file_size for member in archive.infolist()}
+    workbook = "xl/workbook.xml" in sizes
+    limit = MAX_TABLE_BYTES if workbook else MAX_FILE_BYTES
+    if sum(sizes.values()) > limit:
+        raise HeatprintError(f"too large: it unpacks to more than {limit >> 20} MiB")
+    if workbook:
+        return _read_workbook(data, kelvin_per_count)
+    if any(name.endswith(".npy") for name in sizes):
+        return read_arrays(data)
+    raise HeatprintError("a zip archive that is neither an .npz recording nor an .xlsx workbook")
+
+
+def _read_workbook(data: bytes, kelvin_per_count: float | None) -> Footage:
+    """The first sheet that holds a grid."""
+    import openpyxl
+
+    with (
+        damaged("workbook"),
+        warnings.catch_warnings(action="ignore"),  # about styles, which play no part
+        closing(openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)) as book,
+    ):
+        for sheet in book.worksheets:
+            sheet.reset_dimensions()  # type: ignore[union-attr]  # exporters misstate them
+            table = (["" if cell is None else str(cell) for cell in row] for row in sheet.values)
+            with suppress(NoGrid):
+                return read_grid(table, kelvin_per_count)
+    raise NoGrid

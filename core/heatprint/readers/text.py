@@ -1,0 +1,46 @@
+"""Temperature grids in CSV and other text."""
+
+import csv
+import re
+import unicodedata
+
+import charset_normalizer
+
+from heatprint.captures import Footage
+from heatprint.errors import HeatprintError
+from heatprint.readers.grids import read_grid
+from heatprint.readers.limits import MAX_TABLE_BYTES
+
+# Only digits and the degree sign matter. A wider choice can take "°F" for one Asian character.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "latin_1"]
+
+
+def read_text(data: bytes, kelvin_per_count: float | None) -> Footage:
+    if len(data) > MAX_TABLE_BYTES:
+        raise HeatprintError(f"not a known format, or text over {MAX_TABLE_BYTES >> 20} MiB")
+    text = str(charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=1).best())
+    if "\0" in text:
+        raise HeatprintError("not a thermal image, a picture, a grid or a plate recording")
+    lines = unicodedata.normalize("NFKC", text.replace("º", "°")).splitlines()
+    separator = _separator(max(lines[:1000], key=_digits, default=""))
+    try:
+        return read_grid((_cells(line, separator) for line in lines), kelvin_per_count)
+    except csv.Error as error:
+        raise HeatprintError(f"not a grid of temperatures: {error}") from error
+
+
+def _digits(line: str) -> int:
+    return sum(map(line.count, "0123456789"))
+
+
+def _separator(line: str) -> str:
+    """A comma comes last, because beside any other separator it is a decimal comma."""
+    for separator in ";\t|":
+        if line.strip().count(separator) > 1:
+            return separator
+    return " " if re.search(r'[\d"] +["+\-\d]', line) else ","
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    """A line at a time, so that a stray quote in a title cannot swallow the grid."""
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
