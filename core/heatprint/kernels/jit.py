@@ -1,13 +1,89 @@
-"""The decorator that compiles a kernel."""
+"""The decorators that compile kernels, and the cache on disk that keeps them."""
 
+import hashlib
+import pickle
+import sys
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
+from numba.core.serialize import dumps
+
+from heatprint import __version__
+from heatprint.disk import write_private
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+
 
 def kernel(function: F) -> F:
-    """Compile on first call, cache on disk, and release the GIL while running."""
-    return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    """Compile on first call, cache on disk, and release the GIL while running.
+
+    Whatever a kernel calls must live in its folder, since that is what the cache watches.
+    """
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    with suppress(RuntimeError):  # no folder is writable: compile anew in each process
+        compiled._cache = _Cache(function)
+    return cast(F, compiled)
+
+
+def inner(function: F) -> F:
+    """For a function that only kernels call. It compiles faster, having no Python entry."""
+    return cast(F, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def leaf(function: F) -> F:
+    """Like `inner`, for a hot function that makes no array and so need not count references."""
+    options = {**_OPTIONS, "no_cpython_wrapper": True, "_nrt": False, "forceinline": True}
+    return cast(F, numba.njit(**options)(function))
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """numba's own cache misses edits to a callee in another file, and dies on a cut file."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        stem = Path(self.cache_path, f"{function.__module__}.{function.__qualname__}")
+        self._cache_file = _Files(stem, _fingerprint(Path(function.__code__.co_filename).parent))
+
+
+class _Files:
+    """One file a signature. It starts with a digest of its contents and of their sources."""
+
+    def __init__(self, stem: Path, fingerprint: bytes) -> None:
+        self._stem = stem
+        self._fingerprint = fingerprint
+
+    def load(self, key: tuple[object, ...]) -> object:
+        try:
+            data = self._path(key).read_bytes()
+        except OSError:
+            return None
+        digest, body = data[:32], data[32:]
+        return pickle.loads(body) if digest == self._digest(body) else None
+
+    def save(self, key: tuple[object, ...], compiled: object) -> None:
+        body = dumps(compiled)
+        with suppress(OSError):  # a full disk costs time at the next start, and nothing else
+            write_private(self._path(key), self._digest(body) + body)
+
+    def _path(self, key: tuple[object, ...]) -> Path:
+        signature, processor, _ = key
+        variant = repr((signature, processor, sys.implementation.cache_tag))
+        return Path(f"{self._stem}.{hashlib.sha256(variant.encode()).hexdigest()[:16]}.nbc")
+
+    def _digest(self, body: bytes) -> bytes:
+        return hashlib.sha256(self._fingerprint + body).digest()
+
+
+@cache
+def _fingerprint(folder: Path) -> bytes:
+    digest = hashlib.sha256(f"{__version__} {numba.__version__}".encode())
+    for source in [Path(__file__), *sorted(folder.glob("*.py"))]:
+        digest.update(source.read_bytes())
+    return digest.digest()
