@@ -44,7 +44,7 @@ class Alarm(_Event, frozen=True):
 class Gap(_Event, frozen=True):
     """Events that the terminal had to drop."""
 
-    lost: int
+    lost: int | None  # None: a file was damaged, and the number is unknown
 
 
 Event = Decision | Release | Alarm | Gap

@@ -1,11 +1,10 @@
 """`heatprint edge`. A subcommand's code loads only when it is called."""
 
 from pathlib import Path
-from pkgutil import resolve_name
-from typing import Any
 
 import click
 
+from heatprint.cli.lazy import LazyGroup
 from heatprint.settings import load_settings
 from heatprint_edge.settings import Settings
 
@@ -30,20 +29,6 @@ settings_option = click.option(
 )
 
 
-class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_SUMMARIES)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> Any:
-        if cmd_name in _SUMMARIES:
-            return resolve_name(f"heatprint_edge.commands.{cmd_name}:{cmd_name}")
-        return None
-
-    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl(list(_SUMMARIES.items()))
-
-
-@click.group(cls=_Commands)
+@click.group(cls=LazyGroup, package="heatprint_edge.commands", summaries=_SUMMARIES)
 def edge() -> None:
     """Run and look after a door terminal."""
