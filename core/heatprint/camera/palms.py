@@ -1,0 +1,78 @@
+"""Places that may be a palm: the widest discs that fit inside the scene's warm regions."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+_WORKING_PX = 320
+_MOST_PALMS = 5  # for each way of looking
+_LEAST_RADIUS_PX = 5.0
+
+
+class Palm(NamedTuple):
+    centre: complex
+    radius_px: float
+
+    def resembles(self, other: "Palm") -> bool:
+        near = abs(self.centre - other.centre) < 0.6 * self.radius_px
+        return near and 0.8 < self.radius_px / other.radius_px < 1.25
+
+
+def propose_palms(image: np.ndarray) -> Iterator[list[Palm]]:
+    """A few candidates for each way of looking at the scene, the plainest way first."""
+    shrink = int(np.ceil(max(image.shape) / _WORKING_PX))
+    small = cv2.blur(image, (shrink, shrink))[shrink // 2 :: shrink, shrink // 2 :: shrink]
+    for mask in _warm_masks(cv2.GaussianBlur(small, (0, 0), 1.0)):
+        for region in (filled(mask), filled(closed(mask))):
+            yield [Palm(centre * shrink, radius * shrink) for centre, radius in _discs(region)]
+
+
+def split_level(values: np.ndarray) -> float:
+    """Otsu's threshold: the level that best parts the values into two groups."""
+    ordered = np.sort(values, axis=None).astype(float)
+    if len(ordered) < 2:
+        return np.inf
+    below = np.arange(1, len(ordered))
+    excess = np.cumsum(ordered - ordered.mean())[:-1]
+    split = np.argmax(excess**2 / (below * below[::-1]))
+    return float(ordered[split : split + 2].mean())
+
+
+def filled(mask: np.ndarray) -> np.ndarray:
+    contours, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    return cv2.drawContours(np.zeros_like(mask), contours, -1, (1,), cv2.FILLED)
+
+
+def closed(mask: np.ndarray) -> np.ndarray:
+    """The mask with gaps as wide as a print's hollow palm closed, if it shows about one hand."""
+    reach_px = 0.13 * np.sqrt(np.count_nonzero(mask))
+    grown = _depth(1 - mask) <= reach_px
+    return (_depth(grown.astype(np.uint8)) > reach_px).astype(np.uint8)
+
+
+def _warm_masks(image: np.ndarray) -> Iterator[np.ndarray]:
+    sample = image[::2, ::2]
+    level = split_level(sample)
+    yield (image > level).astype(np.uint8)
+    # Something hotter than the hand draws the first level above it; a warm backdrop, below.
+    for part in (sample[sample <= level], sample[sample > level]):
+        yield (image > split_level(part)).astype(np.uint8)
+
+
+def _depth(mask: np.ndarray) -> np.ndarray:
+    return cv2.distanceTransform(mask, cv2.DIST_L2, cv2.DIST_MASK_5)
+
+
+def _discs(mask: np.ndarray) -> list[tuple[complex, float]]:
+    depth = _depth(np.pad(mask, 1))[1:-1, 1:-1].copy()
+    least_px = max(_LEAST_RADIUS_PX, 0.3 * depth.max())
+    discs: list[tuple[complex, float]] = []
+    while len(discs) < _MOST_PALMS:
+        _, radius, _, at = cv2.minMaxLoc(depth)
+        if radius < least_px:
+            break
+        discs.append((complex(*at), radius))
+        cv2.circle(depth, at, round(1.5 * radius), (0,), cv2.FILLED)
+    return discs

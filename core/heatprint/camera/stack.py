@@ -1,0 +1,70 @@
+"""One clean image from footage: the frames that show the same scene, aligned and averaged."""
+
+import cv2
+import numpy as np
+
+from heatprint.captures import Footage
+
+_MOST_FRAMES = 64  # the noise is down to an eighth by then, and a print has begun to spread
+_THUMBNAIL_PX = 160
+
+
+def stack(footage: Footage) -> np.ndarray:
+    frames = footage.frames
+    if len(frames) == 1:
+        return _finite(frames[0])
+    shrink = max(1, round(max(frames.shape[1:]) / _THUMBNAIL_PX))
+    thumbnails = [_thumbnail(frame, shrink) for frame in frames]
+    key = _key_frame(thumbnails)
+    nearby = np.argsort(np.abs(np.arange(len(frames)) - key))[:_MOST_FRAMES]
+    shifts, misfits = zip(*(_align(thumbnails[i], thumbnails[key]) for i in nearby), strict=True)
+    # The key frame's closest match differs by noise alone. Far more than that is a changed pose.
+    allowed = 2 * sorted(misfits)[1] if len(frames) > 2 else 0.0
+    allowed = min(allowed, 4 * noise_of(_finite(frames[key])) ** 2 / shrink**2)
+    aligned = [
+        _shifted(_finite(frames[i]), shift * shrink)
+        for i, shift, misfit in zip(nearby, shifts, misfits, strict=True)
+        if misfit <= allowed or i == key
+    ]
+    return np.asarray(np.mean(aligned, axis=0))
+
+
+def noise_of(image: np.ndarray) -> float:
+    """The spread of a pixel's own noise, from differences that a smooth scene leaves at zero."""
+    checker = image[1::2, 1::2] - image[1::2, :-1:2] - image[:-1:2, 1::2] + image[:-1:2, :-1:2]
+    return float(np.median(np.abs(checker))) / (2 * 0.6745) if checker.size else 0.0
+
+
+def _finite(frame: np.ndarray) -> np.ndarray:
+    known = np.isfinite(frame)
+    if not known.all():
+        frame = np.where(known, frame, np.median(frame[known]) if known.any() else 0)
+    return frame.astype(np.float32)
+
+
+def _thumbnail(frame: np.ndarray, shrink: int) -> np.ndarray:
+    small = cv2.blur(_finite(frame), (shrink, shrink))[::shrink, ::shrink]
+    return cv2.GaussianBlur(small - small.mean(), (0, 0), 1.0)
+
+
+def _key_frame(thumbnails: list[np.ndarray]) -> int:
+    """The frame with the most contrast that its successor shares: strong, and held still."""
+    now, then = np.array(thumbnails[:-1]), np.array(thumbnails[1:])
+    return int(np.argmax((now * then - 4 * (now - then) ** 2).mean(axis=(1, 2))))
+
+
+def _align(frame: np.ndarray, key: np.ndarray) -> tuple[np.ndarray, float]:
+    """The shift that undoes a camera's shake, and what still differs after allowing for fading."""
+    warp = np.eye(2, 3, dtype=np.float32)
+    stop = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 1e-3)
+    try:
+        correlation, found = cv2.findTransformECC(key, frame, warp, cv2.MOTION_TRANSLATION, stop)
+    except cv2.error:  # how OpenCV says that the two have nothing in common
+        return np.zeros(2), np.inf
+    return found[:, 2], float(key.var()) * (1 - correlation**2)
+
+
+def _shifted(frame: np.ndarray, shift: np.ndarray) -> np.ndarray:
+    warp = np.column_stack([np.eye(2), shift])
+    flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(frame, warp, frame.shape[::-1], None, flags, cv2.BORDER_REPLICATE)
