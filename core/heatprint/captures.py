@@ -26,6 +26,7 @@ class Footage(msgspec.Struct, frozen=True, eq=False, tag="camera"):
     radiometric: bool  # whether the values are °C, or only relative
     seconds: np.ndarray | None = None  # each frame's time, where known
     mm_per_pixel: float | None = None
+    simulated: bool = False
 
 
 Capture = Recording | Footage
