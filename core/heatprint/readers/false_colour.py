@@ -34,10 +34,12 @@ def _palette(rgb: np.ndarray) -> tuple[str, np.ndarray]:
     places = np.linspace(1, len(pixels) - 1, _SAMPLE).astype(int)
     pairs = pixels[places], pixels[places - 1]
     name, palette = min(palettes().items(), key=lambda item: _misfit(item[1], *pairs))
-    if _misfit(palette, *pairs) < _FITS:
+    misfit, own = _misfit(palette, *pairs), _by_brightness(pairs[0])
+    # A palette made from the picture itself always fits well, so it must fit far better.
+    if 3 * _misfit(own, *pairs) < misfit:
+        return "own", own
+    if misfit < _FITS:
         return name, palette
-    if _misfit(palette := _by_brightness(pairs[0]), *pairs) < _FITS / 2:
-        return "own", palette
     raise HeatprintError("the colours follow no thermal palette: save the picture in grey or iron")
 
 

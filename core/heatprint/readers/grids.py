@@ -1,6 +1,7 @@
 """Finding the grid in a table, among titles, row and column numbers, and empty rows."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from heatprint.readers.units import from_grid
 
 _MIN_SIDE = 3
 _MAX_NOTES = 5000
+_LOOK_ALIKES = str.maketrans("\N{MINUS SIGN}º˚", "-°°")
 _NUMBER = re.compile(r"'?([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?) ?(°? ?[CFK])?")
 _DECLARED_ROWS = re.compile(r"^(\d{1,5} |ImageHeight\W+)\d{1,5}$")  # by Optris, and by InfraTec
 
@@ -54,7 +56,7 @@ def _sort_lines(table: Iterable[list[str]]) -> tuple[list[_Row], dict[int, str]]
         if len(numbers) >= max(_MIN_SIDE, len(words) + 1):
             rows.append(_Row(line, values, words, (numbers[0], numbers[-1] + 1)))
             units.update(words.values())  # a corner cell may name the unit
-        elif text := " ".join(cells).strip():
+        elif text := _plain(" ".join(cells)):
             notes[line] = text
         if len(notes) > _MAX_NOTES:
             raise NoGrid
@@ -69,13 +71,18 @@ def _parse(cells: list[str], units: set[str]) -> tuple[np.ndarray, dict[int, str
         try:
             values[column] = float(cell)
         except ValueError:
-            cell = cell.replace("\N{MINUS SIGN}", "-").strip()
+            cell = _plain(cell)
             if number := _NUMBER.fullmatch(cell):
                 values[column] = float(number[1])
                 units.update([f"({number[2][-1]})"] if number[2] else [])
             elif cell:
-                words[column] = cells[column]
+                words[column] = _plain(cells[column])
     return values, words
+
+
+def _plain(text: str) -> str:
+    """Word processors and Asian keyboards have their own minus, degree sign and digits."""
+    return unicodedata.normalize("NFKC", text.translate(_LOOK_ALIKES)).strip()
 
 
 def _without_titles(rows: list[_Row], width: int) -> list[_Row]:

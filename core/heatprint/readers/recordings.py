@@ -13,7 +13,7 @@ from heatprint.plate.geometry import SHAPE
 from heatprint.readers.limits import MAX_SCANS, check_size, damaged
 
 VERSION = 1
-_NAMES = ("version", "celsius", "seconds", "frames", "radiometric", "mm_per_pixel")
+_NAMES = ("version", "celsius", "seconds", "frames", "radiometric", "mm_per_pixel", "simulated")
 
 
 def save_recording(path: Path, recording: Recording) -> None:
@@ -27,6 +27,7 @@ def save_footage(path: Path, footage: Footage) -> None:
         radiometric=footage.radiometric,
         seconds=footage.seconds,
         mm_per_pixel=footage.mm_per_pixel,
+        simulated=footage.simulated,
     )
 
 
@@ -42,7 +43,7 @@ def read_arrays(data: bytes) -> Capture:
     version = arrays.get("version", np.array(VERSION))
     if version.ravel().tolist() != [VERSION]:
         raise HeatprintError(
-            f"recording format {version.ravel()[:1]} is not known to this Heatprint, "
+            f"recording format {str(version)[:20]} is not known to this Heatprint, "
             f"which reads format {VERSION}: upgrade it"
         )
     if {"celsius", "seconds"} <= arrays.keys():
@@ -87,4 +88,5 @@ def _footage(arrays: dict[str, np.ndarray]) -> Footage:
         bool(arrays["radiometric"].all()),
         None if seconds is None else seconds.astype(float),
         None if scale is None else float(scale.item()),
+        bool(np.any(arrays.get("simulated", False))),
     )

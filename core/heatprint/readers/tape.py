@@ -23,6 +23,7 @@ class Header(msgspec.Struct, frozen=True):
     columns: int
     radiometric: bool
     mm_per_pixel: float | None
+    simulated: bool
 
 
 _FORMAT = Format("tape", 1, Header)
@@ -52,4 +53,4 @@ def read_tape(data: bytes) -> Footage:
     records = records[: sum(sound)]
     check_size(len(records), *shape)
     frames, seconds = records["frame"].copy(), records["seconds"].copy()
-    return Footage(frames, header.radiometric, seconds, header.mm_per_pixel)
+    return Footage(frames, header.radiometric, seconds, header.mm_per_pixel, header.simulated)

@@ -2,7 +2,6 @@
 
 import csv
 import re
-import unicodedata
 
 import charset_normalizer
 
@@ -12,7 +11,7 @@ from heatprint.readers.grids import read_grid
 from heatprint.readers.limits import MAX_TABLE_BYTES
 
 # Only digits and the degree sign matter. A wider choice can take "°F" for one Asian character.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "latin_1"]
+_ENCODINGS = ["utf_8", "utf_16", "latin_1"]
 
 
 def read_text(data: bytes, kelvin_per_count: float | None) -> Footage:
@@ -20,8 +19,10 @@ def read_text(data: bytes, kelvin_per_count: float | None) -> Footage:
         raise HeatprintError(f"not a known format, or text over {MAX_TABLE_BYTES >> 20} MiB")
     text = str(charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=1).best())
     if "\0" in text:
-        raise HeatprintError("not a thermal image, a picture, a grid or a plate recording")
-    lines = unicodedata.normalize("NFKC", text.replace("º", "°")).splitlines()
+        raise HeatprintError(
+            "not a thermal image, a grid or a recording (or UTF-16 without its byte-order mark)"
+        )
+    lines = text.splitlines()
     separator = _separator(max(lines[:1000], key=_digits, default=""))
     try:
         return read_grid((_cells(line, separator) for line in lines), kelvin_per_count)

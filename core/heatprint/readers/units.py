@@ -11,7 +11,7 @@ ZERO_C_K = 273.15
 
 _UNIT = re.compile(
     r"""\b(c)(?:elsius|entigrade)\b | \b(f)ahrenheit\b | \b(k)elvins?\b
-    | (?:[°˚]|\bdeg(?:rees?)?)[ _.]?([cfk])\b | [(\[]o?([cfk])[)\]]
+    | (?:°|\bdeg(?:rees?)?)[ _.]?([cfk])\b | [(\[]o?([cfk])[)\]]
     | (?:units?|temp|temperatures?)(?:[\W_]+in)?[\W_]+o?([cfk])\b(?!:)""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -30,7 +30,7 @@ def from_grid(frames: np.ndarray, notes: list[str], kelvin_per_count: float | No
     if any(map(_NOT_DEGREES.search, notes)):
         return from_counts(frames, kelvin_per_count)
     unit = _named_unit(notes)
-    celsius = {"f": (frames - 32) / 1.8, "k": frames - ZERO_C_K}.get(unit or "c", frames)
+    celsius = {"F": (frames - 32) / 1.8, "K": frames - ZERO_C_K}.get(unit or "C", frames)
     if not _believable(celsius) or (unit is None and _grey_levels(frames)):
         return from_counts(frames, kelvin_per_count)
     return Footage(celsius.astype(np.float32), radiometric=True)
@@ -39,11 +39,10 @@ def from_grid(frames: np.ndarray, notes: list[str], kelvin_per_count: float | No
 def _named_unit(notes: list[str]) -> str | None:
     """A line about the unit outranks one that only mentions degrees, such as the air's."""
     for lines in ([note for note in notes if "unit" in note.lower()], notes):
-        units = {"".join(found).lower() for line in lines for found in _UNIT.findall(line)}
+        units = {"".join(found).upper() for line in lines for found in _UNIT.findall(line)}
         if len(units) > 1:
             raise HeatprintError(
-                f"the header names both {' and '.join(sorted(units)).upper()}: "
-                "add a line such as 'Unit: C'"
+                f"the header names both {' and '.join(sorted(units))}: add a line such as 'Unit: C'"
             )
         if units:
             return units.pop()

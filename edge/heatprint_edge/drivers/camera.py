@@ -1,4 +1,4 @@
-"""A live thermal camera. A thread keeps up with its stream, so that a reader never gets the past."""
+"""A live thermal camera. A thread keeps up with its stream, so no reader gets an old frame."""
 
 import threading
 import time

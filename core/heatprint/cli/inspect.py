@@ -1,0 +1,108 @@
+"""`heatprint inspect`."""
+
+from pathlib import Path
+
+import click
+import msgspec
+import numpy as np
+
+from heatprint.camera.stages import Stage
+from heatprint.captures import Capture, Footage, Recording, Unsuitable
+from heatprint.cli.output import emit, json_option
+from heatprint.cli.reading import counts_option, scale_option
+from heatprint.errors import HeatprintError
+from heatprint.readers import read_capture
+
+_MOST_PLOTTED = 30
+
+
+class Summary(msgspec.Struct):
+    file: str
+    frames: int
+    rows: int
+    columns: int
+    min_c: float | None
+    max_c: float | None
+    mean_c: float | None
+    hands: int
+
+    def __str__(self) -> str:
+        frames = f"{self.frames} frame{'s' * (self.frames != 1)} of {self.columns} x {self.rows}"
+        heat = "no temperatures"
+        if self.mean_c is not None:
+            heat = f"{self.min_c:.2f} to {self.max_c:.2f} °C (mean {self.mean_c:.2f})"
+        return f"{self.file}: {frames}, {heat}, {self.hands} hand{'s' * (self.hands != 1)}"
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True, metavar="FILE...")
+@click.option(
+    "--plot",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Draw each stage of finding the hand in this PNG, one row a file.",
+)
+@scale_option
+@counts_option
+@json_option
+def inspect(
+    files: tuple[str, ...],
+    plot: Path | None,
+    mm_per_pixel: float | None,
+    kelvin_per_count: float | None,
+    as_json: bool,
+) -> None:
+    """Say what each file holds: its size, the first frame's temperatures, and how many hands."""
+    if plot and len(files) > _MOST_PLOTTED:
+        raise click.UsageError(f"--plot draws at most {_MOST_PLOTTED} files")
+    if plot and plot.resolve() in (Path(file).resolve() for file in files):
+        raise click.UsageError("--plot would overwrite one of the files")
+    drawn, failed = [], False
+    for file in files:
+        try:
+            summary, stages = _summarise(file, read_capture(file, mm_per_pixel, kelvin_per_count))
+        except HeatprintError as error:
+            emit(as_json, {"file": file, "error": str(error)}, f"{file}: {error}")
+            failed = True
+        else:
+            emit(as_json, summary, str(summary))
+            drawn += [(Path(file).name, stages)] if plot else []
+    if plot and drawn:
+        from heatprint.drawing import draw_stages
+
+        plot.write_bytes(draw_stages(drawn))
+    if failed:
+        raise SystemExit(2)
+
+
+def _summarise(file: str, capture: Capture) -> tuple[Summary, list[Stage]]:
+    if isinstance(capture, Recording):
+        frames, first = capture.celsius, capture.celsius[0]
+        hands, stages = _on_plate(capture)
+    else:
+        frames, first = capture.frames, capture.frames[0] if capture.radiometric else np.empty(0)
+        hands, stages = _in_footage(capture)
+    count, rows, columns = frames.shape
+    return Summary(file, count, rows, columns, *_temperatures(first), hands), stages
+
+
+def _temperatures(frame_c: np.ndarray) -> tuple[float, float, float] | tuple[None, None, None]:
+    known = frame_c[np.isfinite(frame_c)].astype(float)
+    if not known.size:
+        return None, None, None
+    low, high, mean = np.round([known.min(), known.max(), known.mean()], 4).tolist()
+    return low, high, mean
+
+
+def _in_footage(footage: Footage) -> tuple[int, list[Stage]]:
+    from heatprint.camera.hands import find_hands
+
+    stages: list[Stage] = []
+    return len(find_hands(footage, stages.append)), stages
+
+
+def _on_plate(recording: Recording) -> tuple[int, list[Stage]]:
+    from heatprint.plate.touch import find_touch
+
+    first, last = recording.celsius[0], recording.celsius[-1]
+    stages = [Stage("first scan", first), Stage("last scan", last), Stage("change", last - first)]
+    return int(not isinstance(find_touch(recording), Unsuitable)), stages

@@ -1,0 +1,45 @@
+"""Pictures of the stages of finding a hand. Importing this loads matplotlib."""
+
+import io
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from heatprint.camera.stages import Stage
+
+LINE = "#22d3ee"
+_PANEL_IN = 3.2
+
+
+def draw_stages(rows: Sequence[tuple[str, Sequence[Stage]]]) -> bytes:
+    """A PNG with one row of stages for each title."""
+    columns = max(len(stages) for _, stages in rows)
+    figure = Figure((_PANEL_IN * columns, _PANEL_IN * len(rows)), layout="constrained")
+    strips = figure.subfigures(len(rows), squeeze=False)[:, 0]
+    for strip, (title, stages) in zip(strips, rows, strict=True):
+        strip.suptitle(title, parse_math=False, x=0.01, ha="left", fontsize=10)
+        for place, stage in enumerate(stages, 1):
+            _draw(strip.add_subplot(1, columns, place), stage)
+    return as_png(figure)
+
+
+def as_png(figure: Figure) -> bytes:
+    file = io.BytesIO()
+    figure.savefig(file, format="png", dpi=110, metadata={"Software": None})
+    return file.getvalue()
+
+
+def _draw(axes: Axes, stage: Stage) -> None:
+    axes.set_title(stage.name, fontsize=10)
+    axes.set_axis_off()
+    if stage.image is not None and np.isfinite(stage.image).any():
+        low, high = np.nanpercentile(stage.image.astype(float), [0.2, 99.8])
+        axes.imshow(stage.image, cmap="inferno", vmin=low, vmax=high)
+        axes.autoscale(False)
+    for curve in stage.curves:
+        axes.plot(*curve.T, color=LINE, linewidth=1)
+    for label, point in stage.marks.items():
+        axes.plot(*point, "o", color="white", markersize=3)
+        axes.annotate(label, point, (3, 3), textcoords="offset points", color="white", fontsize=7)
