@@ -59,6 +59,8 @@ class Prompt(Enum):
 def to_wiegand(entry: Card | Key) -> tuple[int, int]:
     """A frame's length and its bits, the first one highest."""
     if isinstance(entry, Key):
+        if len(entry.char) != 1 or entry.char not in _KEYS:
+            raise HeatprintError(f"a keypad has no key {entry.char!r}")
         return 4, _KEYS.index(entry.char)
     if entry.bits not in _CARD_BITS or not 0 <= entry.number < 1 << entry.bits - 2:
         raise HeatprintError(f"card {entry.number} does not fit Wiegand {entry.bits}")

@@ -43,7 +43,7 @@ class PlateClock:
         if boot == self._boot and elapsed_s < TICKS_PERIOD_US / 2e6:
             elapsed_s = (start_us - self._start_us) % TICKS_PERIOD_US / 1e6
         self._start_s = max(self._start_s + elapsed_s, self._end_s)
-        seconds = self._start_s + after_s
+        seconds: np.ndarray = self._start_s + after_s
         self._boot, self._start_us, self._pi_s = boot, start_us, pi_s
         self._end_s = float(seconds[-1])
         return seconds

@@ -98,7 +98,10 @@ class Link:
         reply = self._exchange(frames.PAIR, public, _PAIRING_S)
         if reply.command == frames.REFUSAL:
             raise self._fault("refused to pair: it has a key already")
-        shared = secret.exchange(x25519.X25519PublicKey.from_public_bytes(reply.payload))
+        try:
+            shared = secret.exchange(x25519.X25519PublicKey.from_public_bytes(reply.payload))
+        except ValueError as error:
+            raise self._fault("offered a key that is not one: check its firmware") from error
         key = frames.paired_key(shared, public, reply.payload)
         self._seal = frames.Seal(key)
         return key

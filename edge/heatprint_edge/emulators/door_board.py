@@ -5,7 +5,7 @@ from pathlib import Path
 from heatprint.wire import frames
 from heatprint.wire.door_board import Card, Input, Key, Prompt, from_wiegand, to_wiegand
 from heatprint_edge.boards.door import DoorLogic
-from heatprint_edge.emulators.serial_board import SerialBoard, now_ms
+from heatprint_edge.emulators.serial_board import SerialBoard
 
 
 class _WatchedLogic(DoorLogic):
@@ -41,12 +41,12 @@ class DoorEmulator(SerialBoard[DoorLogic]):
 
     @property
     def unlocked(self) -> bool:
-        return self._logic.unlocked(now_ms())
+        return self._logic.unlocked(self._now_ms())
 
     def wiegand(self, length: int, bits: int) -> None:
         """Any frame from the reader, a broken one included."""
         with self._lock:
-            self._logic.hear(length, bits, now_ms())
+            self._logic.hear(length, bits, self._now_ms())
 
     def swipe(self, number: int, bits: int = 26) -> None:
         self.wiegand(*to_wiegand(Card(number, bits)))
@@ -68,4 +68,4 @@ class DoorEmulator(SerialBoard[DoorLogic]):
     def _switch(self, switch: int, active: bool) -> None:
         with self._lock:
             self._switches = self._switches | switch if active else self._switches & ~switch
-            self._logic.sense(self._switches, now_ms())
+            self._logic.sense(self._switches, self._now_ms())

@@ -6,6 +6,7 @@ import select
 import threading
 import time
 import tty
+from collections.abc import Callable
 from pathlib import Path
 from typing import Generic, Self, TypeVar
 
@@ -17,16 +18,13 @@ L = TypeVar("L", bound=Board)
 _BABBLE_PAUSE_S = 0.01
 
 
-def now_ms() -> int:
-    return time.monotonic_ns() // 1_000_000
-
-
 class SerialBoard(Generic[L]):
     """Serves from a thread while it is plugged in. As a context manager, it plugs itself in."""
 
     def __init__(self, port: Path | str, key: bytes | None) -> None:
         """Without a key, the board waits to be paired."""
         self.port = str(port)
+        self.on_paired: Callable[[bytes], None] = lambda key: None
         self._lock = threading.RLock()
         self._logic = self._power_up(key)
         self._babbling = False
@@ -34,6 +32,9 @@ class SerialBoard(Generic[L]):
 
     def _power_up(self, key: bytes | None) -> L:
         raise NotImplementedError
+
+    def _now_ms(self) -> int:
+        return time.monotonic_ns() // 1_000_000
 
     def __enter__(self) -> Self:
         self.plug()
@@ -91,7 +92,11 @@ class SerialBoard(Generic[L]):
 
     def _receive(self, data: bytes) -> bytes:
         with self._lock:
-            return self._logic.receive(data, now_ms())
+            before = self.key
+            reply = self._logic.receive(data, self._now_ms())
+            if self.key and not before:
+                self.on_paired(self.key)
+            return reply
 
     def _write(self, data: bytes) -> None:
         with contextlib.suppress(BlockingIOError):  # as on a wire, what nobody reads is lost

@@ -1,0 +1,149 @@
+"""`heatprint edge emulate`: a board on a pseudo-terminal, worked by lines on standard input."""
+
+import shlex
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+
+from heatprint.captures import Recording
+from heatprint.errors import HeatprintError
+from heatprint.readers import read_capture
+from heatprint.simulation.hands import Person, Visit
+from heatprint.simulation.plate import PlateSettings, hand
+from heatprint_edge.drivers.link import load_key, save_key
+from heatprint_edge.emulators.door_board import DoorEmulator
+from heatprint_edge.emulators.plate import PlateEmulator
+from heatprint_edge.emulators.serial_board import SerialBoard
+
+_Commands = dict[str, Callable[..., object]]
+
+_port = click.argument("port", type=click.Path(dir_okay=False, path_type=Path))
+_key_file = click.option(
+    "--key-file",
+    type=click.Path(dir_okay=False, path_type=Path),
+    required=True,
+    help="Where the board keeps its key. Until this exists, it waits to be paired.",
+)
+
+
+@click.group()
+def emulate() -> None:
+    """Serve an emulated board at the symlink PORT, until stopped.
+
+    It takes commands on standard input, and answers each with "ok" or "error: ...".
+    """
+
+
+@emulate.command()
+@_port
+@_key_file
+@click.option("--sensor-ms", type=click.FloatRange(0.01, 4), default=4.0, show_default=True)
+@click.option("--room-c", type=click.FloatRange(0, 45), default=22.0, show_default=True)
+@click.option("--seed", type=click.IntRange(0), default=0, help="Picks the sensors and the visits.")
+def plate(port: Path, key_file: Path, sensor_ms: float, room_c: float, seed: int) -> None:
+    """A plate with simulated hands.
+
+    \b
+    touch PERSON       the hand of simulated person 0, 1, 2..., placed anew each time
+    play FILE          a recording; --room-c should be the room that it was made in
+    lift
+    unplug | plug | babble [on|off]
+    """
+    settings = PlateSettings(sensor_s=sensor_ms / 1000, room_c=room_c)
+    board = PlateEmulator(port, _stored_key(key_file), settings, seed)
+    rng = np.random.default_rng(seed)
+    commands: _Commands = {
+        "touch": lambda person: board.touch(hand(Person.random(int(person)), Visit.random(rng))),
+        "play": lambda file: board.touch(_recording(Path(file))),
+        "lift": board.lift,
+    }
+    _serve(board, key_file, commands)
+
+
+@emulate.command()
+@_port
+@_key_file
+def door(port: Path, key_file: Path) -> None:
+    """A door board. It prints each change of the lock and the prompt, and what a panel gets.
+
+    \b
+    card NUMBER [26|34]
+    keys 1234#
+    exit               press the exit button
+    open | shut        the door
+    tamper [on|off]
+    unplug | plug | babble [on|off]
+    """
+    board = DoorEmulator(port, _stored_key(key_file))
+    commands: _Commands = {
+        "card": lambda number, bits="26": board.swipe(int(number), int(bits)),
+        "keys": board.type,
+        "exit": board.press_exit,
+        "open": lambda: board.set_door(True),
+        "shut": lambda: board.set_door(False),
+        "tamper": lambda on="on": board.set_tamper(_is_on(on)),
+    }
+    threading.Thread(target=_narrate, args=[board], daemon=True).start()
+    _serve(board, key_file, commands)
+
+
+def _is_on(word: str) -> bool:
+    return bool(click.BOOL(word))
+
+
+def _stored_key(path: Path) -> bytes | None:
+    return load_key(path) if path.exists() else None
+
+
+def _recording(path: Path) -> Recording:
+    capture = read_capture(path)
+    if not isinstance(capture, Recording):
+        raise HeatprintError("not a plate recording")
+    return capture
+
+
+def _narrate(door: DoorEmulator) -> None:
+    told = _describe(door)
+    while True:
+        time.sleep(0.05)
+        if (text := _describe(door)) != told:
+            click.echo(told := text)
+
+
+def _describe(door: DoorEmulator) -> str:
+    parts = ["unlocked" if door.unlocked else "locked"]
+    parts += [f"prompt {prompt.name.lower()}" for prompt in door.prompts[-1:]]
+    parts += [f"panel got {len(door.sent)}, last {entry}" for entry in door.sent[-1:]]
+    return "; ".join(parts)
+
+
+def _serve(board: SerialBoard[Any], key_file: Path, commands: _Commands) -> None:
+    commands |= {"unplug": board.unplug, "plug": board.plug}
+    commands["babble"] = lambda on="on": board.babble(_is_on(on))
+    board.on_paired = lambda key: save_key(key_file, key)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    with board:
+        click.echo(f"ready at {board.port} (simulated)")
+        for line in filter(str.strip, sys.stdin):
+            click.echo(_obey(commands, line))
+        signal.pause()
+
+
+def _obey(commands: _Commands, line: str) -> str:
+    try:
+        name, *words = shlex.split(line)
+        if name not in commands:
+            return f"error: the commands are {', '.join(commands)}"
+        commands[name](*words)
+    except TypeError:
+        return "error: too few or too many words: see --help"
+    except (HeatprintError, ValueError, click.BadParameter) as error:
+        return f"error: {error}"
+    return "ok"
