@@ -8,6 +8,7 @@ import numpy as np
 
 from heatprint.camera import anatomy
 from heatprint.camera.anatomy import as_xy
+from heatprint.camera.digits import Digit, trace_digits
 from heatprint.camera.naming import Naming, name_tips
 from heatprint.camera.outline import Closeup, Look, close_up, edges, inside
 from heatprint.camera.palms import Palm, propose_palms
@@ -23,8 +24,10 @@ _LOOKS = (
     Look(floor=0.25, bridge_mm=16),
     Look(floor=0.15, bridge_mm=8, parting=3.0),
 )
-_LEAST_MERIT = 16.0
-_SURE_MERIT = 36.0
+_LEAST_MERIT = 20.0
+_SURE_MERIT = 50.0
+_STRIP_MERIT = 8.0
+_LEAST_SUPPORT = 1.3
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,17 @@ class Hand:
     field: np.ndarray  # over the close-up, positive on the hand
     pieces: list[np.ndarray]
     naming: Naming
+    digits: dict[int, Digit]
+
+    @property
+    def merit(self) -> float:
+        """How surely this is a hand: its tips lie right, and finger-wide strips lead to them."""
+        return self.naming.merit + _STRIP_MERIT * (self.support - 0.5 * len(self.digits))
+
+    @property
+    def support(self) -> float:
+        """How many digits' worth of finger can be seen."""
+        return sum(digit.support for digit in self.digits.values())
 
     @property
     def side(self) -> Literal["left", "right"]:
@@ -127,13 +141,13 @@ def _search(image: np.ndarray) -> list[Hand]:
 
 
 def _is_sure(hand: Hand) -> bool:
-    return hand.naming.merit > _SURE_MERIT and not hand.in_pieces
+    return hand.merit > _SURE_MERIT and not hand.in_pieces
 
 
 def _distinct(hands: list[Hand]) -> list[Hand]:
     kept: list[Hand] = []
-    for hand in sorted(hands, key=lambda hand: -hand.naming.merit):
-        if not any(other.covers(hand.palm) for other in kept):
+    for hand in sorted(hands, key=lambda hand: -hand.merit):
+        if not any(other.covers(hand.palm) or hand.covers(other.palm) for other in kept):
             kept.append(hand)
     return kept
 
@@ -148,11 +162,14 @@ def _hand_at(image: np.ndarray, palm: Palm) -> Hand | None:
         pieces = edges(closeup, field)
         tips = [tip for piece in pieces for tip in find_tips(piece)]
         naming = name_tips(tips, Palm(closeup.centre, palm.radius_px * closeup.zoom))
-        if naming and naming.merit > _LEAST_MERIT:
-            hands.append(Hand(closeup, field, pieces, naming))
-            if _is_sure(hands[-1]):
-                break
-    return max(hands, key=lambda hand: hand.naming.merit, default=None)
+        if not naming or naming.merit < _LEAST_MERIT:
+            continue
+        hand = Hand(closeup, field, pieces, naming, trace_digits(field, naming))
+        if _is_sure(hand):
+            return hand
+        if hand.merit > _LEAST_MERIT and hand.support > _LEAST_SUPPORT:
+            hands.append(hand)
+    return max(hands, key=lambda hand: hand.merit, default=None)
 
 
 def _stages(image: np.ndarray, hands: list[Hand]) -> Iterator[Stage]:

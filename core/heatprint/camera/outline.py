@@ -99,9 +99,10 @@ def smoothed(loop: np.ndarray, sigma: float) -> np.ndarray:
 
 
 def values_at(image: np.ndarray, points: np.ndarray) -> np.ndarray:
-    where = np.atleast_2d(points).astype(np.complex64)[..., None].view(np.float32)
-    values = cv2.remap(image, where, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
-    return np.asarray(values).reshape(points.shape)
+    """The image between its pixels, and beyond them as at its border."""
+    x, y = (np.atleast_2d(part).astype(np.float32) for part in (points.real, points.imag))
+    values = cv2.remap(image, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    return values.reshape(points.shape)
 
 
 def _rise(image: np.ndarray, radius_px: float) -> np.ndarray:

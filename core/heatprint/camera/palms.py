@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 _WORKING_PX = 320
-_MOST_PALMS = 5  # for each way of looking
+_MOST_PALMS = 10  # for each way of looking
 _LEAST_RADIUS_PX = 5.0
 
 
@@ -68,6 +68,7 @@ def _depth(mask: np.ndarray) -> np.ndarray:
 def _discs(mask: np.ndarray) -> list[tuple[complex, float]]:
     depth = _depth(np.pad(mask, 1))[1:-1, 1:-1].copy()
     least_px = max(_LEAST_RADIUS_PX, 0.3 * depth.max())
+    depth[depth < 0.9 * cv2.dilate(depth, np.ones((7, 7), np.uint8))] = 0  # keep the ridges
     discs: list[tuple[complex, float]] = []
     while len(discs) < _MOST_PALMS:
         _, radius, _, at = cv2.minMaxLoc(depth)

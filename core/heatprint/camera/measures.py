@@ -1,0 +1,100 @@
+"""A hand's measures, taken so that neither its placing nor its fingers' spread changes them."""
+
+import numpy as np
+
+from heatprint.camera.anatomy import DIRECTIONS, KNUCKLES_MM, LENGTHS_MM, VALLEYS_MM, unit
+from heatprint.camera.digits import Digit, exits, sample
+from heatprint.camera.gauges import (
+    BETWEEN,
+    CURVES,
+    DIGIT,
+    KIND,
+    MISPLACEMENT,
+    PALM_EDGES_MM,
+    STANDARD_MM,
+    STATIONS_MM,
+    WITHIN,
+)
+from heatprint.camera.hands import Hand
+
+_VALLEY_SEARCH_MM = np.arange(-30.0, 17.0)
+_GAP_AT_MM = 7  # above a valley's floor, where the width of the gap shows how well it is resolved
+_PALM_SEARCH_MM = np.arange(-12.0, 15.0)
+
+
+def measure(hand: Hand, mm_per_pixel: float | None) -> tuple[np.ndarray, np.ndarray]:
+    """The value of each gauge, and its variance beyond the usual: infinite if it was not seen."""
+    values, doubts = np.full(len(KIND), np.nan), np.zeros(len(KIND))
+    for number, digit in hand.digits.items():
+        for kind, found in _digit_measures(number, digit).items():
+            values[(kind == KIND) & (number == DIGIT)] = found
+        if number > 0 and number + 1 in hand.digits:
+            valley = (KIND == "valley") & (number == DIGIT)
+            values[valley], doubts[valley] = _valley(hand, number)
+    values[KIND == "palm"] = _palm_edges(hand)
+    if mm_per_pixel:
+        values[KIND == "size"] = np.log(hand.px_per_mm * mm_per_pixel)
+    doubts[np.isnan(values)] = np.inf
+    return _aligned(np.nan_to_num(values - STANDARD_MM), doubts), doubts
+
+
+def _digit_measures(number: int, digit: Digit) -> dict[str, np.ndarray | float]:
+    widths_mm, centres_mm = (_at_stations(number, mm) for mm in (digit.widths_mm, digit.centres_mm))
+    # In the digit's standard frame: along it from the knuckle, and across.
+    tip_mm = (digit.tip_mm - KNUCKLES_MM[number]) / DIRECTIONS[number]
+    swing = digit.direction / DIRECTIONS[number]
+    # Going back along its own axis to the level of the knuckle undoes the swing about that joint.
+    reach_mm = tip_mm.real / max(swing.real, 0.5) if number else abs(tip_mm)
+    return {
+        "width": widths_mm,
+        "curve": CURVES @ centres_mm if number else np.nan,
+        "reach": reach_mm - LENGTHS_MM[number] if digit.whole else np.nan,
+        "knuckle": (tip_mm - reach_mm * swing).imag if digit.support > 0.5 else np.nan,
+    }
+
+
+def _at_stations(number: int, profile_mm: np.ndarray) -> np.ndarray:
+    """The mean around each station, or NaN if much of that stretch is hidden."""
+    offsets_mm = np.arange(len(profile_mm)) - STATIONS_MM[number][:, None]
+    weights = np.clip(4.5 - np.abs(offsets_mm), 0, 1)
+    seen = weights @ np.isfinite(profile_mm)
+    return np.asarray(weights @ np.nan_to_num(profile_mm) / np.where(seen > 6, seen, np.nan))
+
+
+def _valley(hand: Hand, number: int) -> tuple[float, float]:
+    """How high the web after a finger lies. A narrow gap closes up before it reaches the web."""
+    pair = hand.digits[number], hand.digits[number + 1]
+    ahead = unit(np.array(pair[0].direction + pair[1].direction))
+    levels_mm = VALLEYS_MM[number] - ahead * _VALLEY_SEARCH_MM
+    left_mm, right_mm = (
+        d.tip_mm + d.direction * ((levels_mm - d.tip_mm) / ahead).real / (d.direction / ahead).real
+        for d in pair
+    )
+    rungs_mm = np.linspace(left_mm, right_mm, 25, axis=1)
+    field = sample(hand.field, hand.naming.frame, rungs_mm)
+    lowest = field.min(axis=1)
+    floors = np.flatnonzero((lowest[:-1] <= 0) & (lowest[1:] > 0))
+    floors = floors[floors >= _GAP_AT_MM]
+    if not len(floors):
+        return np.nan, np.inf
+    row = floors[np.abs(_VALLEY_SEARCH_MM[floors]).argmin()]
+    floor_mm = (left_mm[row] + right_mm[row]) / 2
+    floor_mm -= ahead * lowest[row] / (lowest[row] - lowest[row + 1])
+    above = row - _GAP_AT_MM
+    gap_mm = (field[above] <= 0).mean() * abs(right_mm[above] - left_mm[above])
+    return (VALLEYS_MM[number] - floor_mm).imag, max(6.0 - gap_mm, 0) ** 2 * 1.5
+
+
+def _palm_edges(hand: Hand) -> np.ndarray:
+    points_mm = PALM_EDGES_MM[:, None] + np.sign(PALM_EDGES_MM.real)[:, None] * _PALM_SEARCH_MM
+    edges_mm = exits(sample(hand.field, hand.naming.frame, points_mm)) + _PALM_SEARCH_MM[0]
+    # Without the finger on that side, the edge may be where the print was cut off.
+    return np.where(np.isin(DIGIT[KIND == "palm"], list(hand.digits)), edges_mm, np.nan)
+
+
+def _aligned(values: np.ndarray, doubts: np.ndarray) -> np.ndarray:
+    """Take out what is only the standard hand lying a little off, and leave zero where unseen."""
+    weights = (KIND != "size") / (np.diag(WITHIN + BETWEEN) + doubts)
+    normal = (MISPLACEMENT * weights) @ MISPLACEMENT.T + np.diag([0.01, 0.01, 20, 20])
+    misplacement = np.linalg.solve(normal, (MISPLACEMENT * weights) @ values)
+    return np.where(np.isfinite(doubts), values - misplacement @ MISPLACEMENT, 0)

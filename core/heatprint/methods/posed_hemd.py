@@ -1,0 +1,134 @@
+"""The default camera method: HEMD between posed outlines, and the geometry of the fingers."""
+
+from collections.abc import Sequence
+
+import msgspec
+import numpy as np
+
+from heatprint.camera.evidence import Scales
+from heatprint.camera.hands import largest_hand
+from heatprint.camera.measures import measure
+from heatprint.camera.pose import posed_outline
+from heatprint.captures import Footage, Unsuitable
+from heatprint.methods.base import Method
+from heatprint.scale import Curve
+from heatprint.transport import EmdIndex, bound_vector, emd
+
+_OUTLINE_WEIGHT = 2.0
+_USUAL_EMD_MM = 1.2  # as likely for one hand as for two
+_LEAST_EMD_MM = 0.3  # closer than this is luck
+_OTHER_HAND = -60.0  # the most evidence that a left hand can have for a right one
+_EVIDENCE_PER_E = 20.0  # the distance falls by a factor of e for this much evidence
+
+_SCALES = Scales()
+
+
+class Shape(msgspec.Struct, frozen=True, eq=False, array_like=True):
+    """One hand, from one capture or merged from several. A left one is held as its mirror image."""
+
+    left: bool
+    values: np.ndarray
+    doubts: np.ndarray
+    points: np.ndarray  # the posed outline
+    bounds: np.ndarray
+
+    @classmethod
+    def of(cls, left: bool, values: np.ndarray, doubts: np.ndarray) -> "Shape":
+        points = posed_outline(values)
+        measures = values.astype(np.float32), doubts.astype(np.float32)
+        return cls(left, *measures, points, bound_vector(points))
+
+
+class Shapes(msgspec.Struct, frozen=True, array_like=True):
+    """Usually one. References that disagree stay apart, so that a bad one spoils no other."""
+
+    shapes: list[Shape]
+
+
+class PosedHemd(Method[Footage, Shape, None, Shapes]):
+    name = "posed-hemd"
+    kind = "camera"
+    features_type = Shape
+    basis_type = type(None)
+    template_type = Shapes
+    prior = Curve((2.0, 1.2, 0.8, 0.6))
+
+    def extract(self, capture: Footage) -> Shape | Unsuitable:
+        hand = largest_hand(capture)
+        if isinstance(hand, Unsuitable):
+            return hand
+        return Shape.of(hand.side == "left", *measure(hand, capture.mm_per_pixel))
+
+    def fit(self, people: Sequence[Sequence[Shape]]) -> None:
+        """Nothing is learnt, so a model holds nobody's data."""
+
+    def template(self, basis: None, references: Sequence[Shape]) -> Shapes:
+        groups: list[list[Shape]] = []
+        for reference in references:
+            group = next((group for group in groups if _agrees(reference, group)), None)
+            if group is None:
+                groups.append([reference])
+            else:
+                group.append(reference)
+        return Shapes([_merged(group) for group in groups])
+
+    def distances(self, basis: None, probe: Shape, templates: Sequence[Shapes]) -> np.ndarray:
+        if not templates:
+            return np.empty(0)
+        owners, shapes = _flattened(templates)
+        geometry, share = _geometry(probe, shapes)
+        emds_mm = np.array([emd(probe.points, shape.points) for shape in shapes])
+        evidence = geometry + share * _outline_evidence(emds_mm)
+        other_hand = np.array([shape.left != probe.left for shape in shapes])
+        evidence[other_hand] = np.minimum(evidence[other_hand], _OTHER_HAND)
+        return _distance(np.maximum.reduceat(evidence, np.unique(owners, return_index=True)[1]))
+
+    def nearest(
+        self, basis: None, probe: Shape, templates: Sequence[Shapes], top: int
+    ) -> list[tuple[int, float]]:
+        """Exact: shapes are tried by the most evidence they could have, until none could place."""
+        if not templates:
+            return []
+        owners, shapes = _flattened(templates)
+        geometry, share = _geometry(probe, shapes)
+        index = EmdIndex([s.points for s in shapes], vectors=[s.bounds for s in shapes])
+        ceilings = geometry + share * _outline_evidence(index.lower_bounds(probe.points))
+        best: dict[int, float] = {}
+        for i in np.argsort(-ceilings, kind="stable"):
+            if len(best) >= top and ceilings[i] < sorted(best.values())[-top]:
+                break
+            outline = _outline_evidence(emd(probe.points, shapes[i].points))
+            best[owners[i]] = max(geometry[i] + share[i] * outline, best.get(owners[i], -np.inf))
+        ranked = sorted(best, key=lambda owner: (-best[owner], owner))[:top]
+        return [(owner, float(_distance(best[owner]))) for owner in ranked]
+
+
+def _flattened(templates: Sequence[Shapes]) -> tuple[list[int], list[Shape]]:
+    owners = [i for i, template in enumerate(templates) for _ in template.shapes]
+    return owners, [shape for template in templates for shape in template.shapes]
+
+
+def _geometry(probe: Shape, shapes: Sequence[Shape]) -> tuple[np.ndarray, np.ndarray]:
+    """The evidence of the measures, and the share of them that both hands have."""
+    differences = np.array([shape.values for shape in shapes]) - probe.values
+    doubts = np.array([shape.doubts for shape in shapes]) + probe.doubts
+    return _SCALES.weigh(differences, doubts), np.isfinite(doubts).mean(axis=1)
+
+
+def _outline_evidence(emd_mm: np.ndarray | float) -> np.ndarray:
+    return np.asarray(_OUTLINE_WEIGHT * np.log(_USUAL_EMD_MM / np.maximum(emd_mm, _LEAST_EMD_MM)))
+
+
+def _distance(evidence: np.ndarray | float) -> np.ndarray:
+    return np.asarray(np.exp(-np.maximum(evidence, -1000) / _EVIDENCE_PER_E))
+
+
+def _agrees(reference: Shape, group: list[Shape]) -> bool:
+    return reference.left == group[0].left and _geometry(reference, group)[0].max() > -10
+
+
+def _merged(group: list[Shape]) -> Shape:
+    values, doubts = np.array([(shape.values, shape.doubts) for shape in group]).transpose(1, 0, 2)
+    weights = 1 / (1 + doubts)
+    mean = (weights * values).sum(axis=0) / np.maximum(weights.sum(axis=0), 1e-9)
+    return Shape.of(group[0].left, mean, doubts.min(axis=0))
