@@ -1,16 +1,18 @@
+import subprocess
 import time
+from subprocess import PIPE
 
 import cv2
 import numpy as np
 import pytest
 
-from heatprint.camera.calibration import FRAMES, flat_field
+from heatprint.camera.calibration import FRAMES, FlatField, flat_field
 from heatprint.captures import Footage
 from heatprint.wire.video import LEPTON, P2_PRO, CameraFault, encode
 from heatprint_edge.drivers import camera, video
 from heatprint_edge.drivers.camera import Camera
 from heatprint_edge.emulators.camera import CameraEmulator
-from tests.support import eventually
+from tests.support import HEATPRINT, eventually, heatprint
 
 WARM = Footage(np.full((5, 120, 160), 31.0), radiometric=True)
 
@@ -114,3 +116,21 @@ def test_v4l2_is_asked_for_raw_frames_and_they_may_come_flat(monkeypatch):
     with Camera() as driver:
         assert driver.read().celsius.mean() == pytest.approx(25, abs=0.01)
     assert [value for _, value in asked] == [int.from_bytes(b"YUYV", "little"), 256, 384, 0]
+
+
+def test_the_commands_emulate_and_calibrate_a_camera(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("c")
+    settings = folder / "door.toml"
+    settings.write_text(f'state = "s"\nkeys = "k"\n[camera]\ndevice = "lepton:{folder}/camera"\n')
+    command = [*HEATPRINT, "edge", "emulate", "camera", folder / "camera"]
+    with subprocess.Popen(command, stdin=PIPE, stdout=PIPE, text=True) as process:
+        try:
+            assert "ready" in process.stdout.readline()
+            result = heatprint("edge", "calibrate", "--settings", settings)
+            assert "0 bad pixels" in result.stdout, result.stderr
+            print("show 3", file=process.stdin, flush=True)
+            assert process.stdout.readline() == "ok\n"
+            with Camera(f"lepton:{folder}/camera", FlatField.load(folder / "s/calibration")) as eye:
+                assert np.ptp(eye.read().celsius) > 3
+        finally:
+            process.terminate()

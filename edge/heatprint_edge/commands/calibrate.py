@@ -34,9 +34,16 @@ from heatprint_edge.settings import Settings
     help="Seconds to wait for that.",
 )
 def calibrate(settings: Settings, stable_s: float, timeout_s: float) -> None:
-    """Measure each sensor's offset, with nothing on the plate. Stop the daemon first."""
+    """Measure each sensor's offset, with nothing on the plate. Stop the daemon first.
+
+    A camera must see something evenly warm, such as a card. It needs no time to settle.
+    """
     if not settings.plate:
-        raise HeatprintError("this terminal's settings have no [plate] table")
+        from heatprint_edge.drivers.camera import calibrate_camera
+
+        device = settings.camera.device if settings.camera else None
+        click.echo(calibrate_camera(device, settings.calibration_file))
+        return
     warn("Keep the plate clear.")
     deadline_s = time.monotonic() + timeout_s
     with Plate(settings.plate.port, load_key(settings.key_file("plate"))) as plate:

@@ -94,6 +94,35 @@ def door(port: Path, key_file: Path) -> None:
     _serve(board, key_file, commands)
 
 
+@emulate.command()
+@_port
+@click.option("--seed", type=click.IntRange(0), default=0, help="Picks the visits.")
+def camera(port: Path, seed: int) -> None:
+    """A Lepton with simulated hands, on a socket. Its device is "lepton:PORT".
+
+    \b
+    show PERSON        the hand of simulated person 0, 1, 2..., held anew each time
+    play FILE          footage of 160 x 120 temperatures
+    clear
+    unplug | plug
+    """
+    from heatprint.simulation.camera import live
+    from heatprint_edge.emulators.camera import CameraEmulator
+
+    emulator, rng = CameraEmulator(port), np.random.default_rng(seed)
+    commands: _Commands = {
+        "show": lambda person: emulator.show(
+            live(Person.random(int(person)), Visit.random(rng, pegged=False), rng, frames=20)
+        ),
+        "play": lambda file: emulator.show(read_capture(file)),
+        "clear": emulator.clear,
+        "unplug": emulator.unplug,
+        "plug": emulator.plug,
+    }
+    with emulator:
+        _converse(emulator.device, commands)
+
+
 def _is_on(word: str) -> bool:
     return bool(click.BOOL(word))
 
@@ -128,12 +157,16 @@ def _serve(board: SerialBoard[Any], key_file: Path, commands: _Commands) -> None
     commands |= {"unplug": board.unplug, "plug": board.plug}
     commands["babble"] = lambda on="on": board.babble(_is_on(on))
     board.on_paired = lambda key: save_key(key_file, key)
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     with board:
-        click.echo(f"ready at {board.port} (simulated)")
-        for line in filter(str.strip, sys.stdin):
-            click.echo(_obey(commands, line))
-        signal.pause()
+        _converse(str(board.port), commands)
+
+
+def _converse(address: str, commands: _Commands) -> None:
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    click.echo(f"ready at {address} (simulated)")
+    for line in filter(str.strip, sys.stdin):
+        click.echo(_obey(commands, line))
+    signal.pause()
 
 
 def _obey(commands: _Commands, line: str) -> str:

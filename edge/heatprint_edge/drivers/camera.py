@@ -3,11 +3,12 @@
 import threading
 import time
 from contextlib import closing
+from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from heatprint.camera.calibration import FlatField
+from heatprint.camera.calibration import FRAMES, FlatField, flat_field
 from heatprint.wire.video import CameraFault, decode
 from heatprint_edge.drivers.video import STALL_S, raw_frames
 
@@ -88,3 +89,12 @@ class Camera:
         with self._changed:
             self._newest, self._fault = frame, fault
             self._changed.notify()
+
+
+def calibrate_camera(device: str | None, path: Path) -> str:
+    """Measure and save a flat field, and say what it corrects."""
+    with Camera(device) as camera:
+        field = flat_field(np.array([camera.read().celsius for _ in range(FRAMES)]))
+    field.save(path)
+    largest_c = np.abs(field.offsets_c[~field.bad]).max()
+    return f"Calibrated offsets of up to {largest_c:.2f} °C, and {field.bad.sum()} bad pixels."

@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from heatprint.captures import Footage
+from heatprint.captures import Capture, Footage
 from heatprint.errors import HeatprintError
 from heatprint.wire.video import LEPTON, encode
 
@@ -27,6 +27,8 @@ class CameraEmulator:
         self.shutter_busy = False
         self.frozen = False
         self._rng = np.random.default_rng(0)
+        self._unplugged = threading.Event()
+        self._unplugged.set()
         self.clear()
         self.plug()
 
@@ -36,23 +38,27 @@ class CameraEmulator:
     def __exit__(self, *_: object) -> None:
         self.unplug()
 
-    def show(self, footage: Footage) -> None:
+    def show(self, footage: Capture) -> None:
         """Play it frame by frame, then back and forth over its later half, until `clear`."""
-        if not footage.radiometric or footage.frames.shape[1:] != _SHAPE:
-            raise HeatprintError("the emulated camera shows temperatures at 160 x 120")
+        if not isinstance(footage, Footage) or not footage.radiometric:
+            raise HeatprintError("the emulated camera shows only a camera's temperatures")
+        if footage.frames.shape[1:] != _SHAPE:
+            raise HeatprintError("the emulated camera shows only frames of 160 x 120")
         self._scene = footage.frames, time.monotonic()
 
     def clear(self) -> None:
         self._scene = self.empty_c[None], time.monotonic()
 
     def plug(self) -> None:
+        if not self._unplugged.is_set():
+            return
         listener = socket.socket(socket.AF_UNIX)
         if self.path.is_socket():
             self.path.unlink()
         listener.bind(str(self.path))
         listener.listen()
         listener.settimeout(0.05)
-        self._unplugged = threading.Event()
+        self._unplugged.clear()
         self._thread = threading.Thread(target=self._serve, args=[listener], daemon=True)
         self._thread.start()
 
