@@ -2,6 +2,7 @@
 
 import csv
 import re
+from math import inf
 
 import charset_normalizer
 
@@ -17,11 +18,9 @@ _ENCODINGS = ["utf_8", "utf_16", "latin_1"]
 def read_text(data: bytes, kelvin_per_count: float | None) -> Footage:
     if len(data) > MAX_TABLE_BYTES:
         raise HeatprintError(f"not a known format, or text over {MAX_TABLE_BYTES >> 20} MiB")
-    text = str(charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=1).best())
+    text = str(charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=inf).best())
     if "\0" in text:
-        raise HeatprintError(
-            "not a thermal image, a grid or a recording (or UTF-16 without its byte-order mark)"
-        )
+        raise HeatprintError("not a thermal image or a recording, nor text with a known encoding")
     lines = text.splitlines()
     separator = _separator(max(lines[:1000], key=_digits, default=""))
     try:
