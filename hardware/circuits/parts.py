@@ -61,7 +61,8 @@ AMPLIFIER = _texas("OPA340NA/250", "op amp", "Amplifier_Operational:OPA340NA", f
 RS422 = _texas("THVD1451DR", "RS-422 transceiver", "Interface_UART:THVD1451D", _SOIC8)
 QUIET_3V3 = _texas("LP5907MFX-3.3/NOPB", "3.3 V regulator",
                    "Regulator_Linear:LP5907MFX-3.3", f"{_SOT23}-5")
-ADC = Kind("Analog Devices", "LTC1864LCS8#PBF", "16-bit ADC", "Analog_ADC:LTC1864L", _SOIC8)
+ADC = Kind("Analog Devices", "LTC1864LCMS8#PBF", "16-bit ADC",
+           "Analog_ADC:LTC1864L", "Package_SO:MSOP-8_3x3mm_P0.65mm")
 STEP_DOWN = Kind("Recom", "R-78E5.0-0.5", "5 V regulator", "Regulator_Switching:R-78E5.0-0.5",
                  "Converter_DCDC:Converter_DCDC_RECOM_R-78E-0.5_THT")
 

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
+from heatprint.camera.calibration import FlatField
 from heatprint.cli import main
 from heatprint.plate.calibration import Calibration
 from heatprint.readers import read_capture
@@ -17,6 +18,7 @@ from heatprint.wire.door_board import Card, Key, Report
 from heatprint_edge.drivers.door_board import DoorBoard
 from heatprint_edge.drivers.link import BoardFault, load_key, save_key
 from heatprint_edge.drivers.plate import Plate
+from heatprint_edge.emulators.camera import CameraEmulator
 from heatprint_edge.emulators.door_board import DoorEmulator
 from heatprint_edge.emulators.plate import PlateEmulator
 from tests.support import HEATPRINT, eventually
@@ -101,6 +103,14 @@ def test_a_touched_plate_keeps_its_earlier_calibration(plate):
     plate.touch(HAND)
     assert "being touched" in edge("calibrate", status=2)
     assert Path("state/calibration").read_bytes() == before
+
+
+def test_a_camera_terminal_gets_a_flat_field():
+    with CameraEmulator("camera", rate_hz=60) as camera:
+        camera.empty_c[50, 60] += 5
+        Path("door.toml").write_text(f'state = "."\nkeys = "."\ncamera.device = "{camera.device}"')
+        edge("calibrate")
+    assert FlatField.load(Path("calibration")).bad[50, 60]
 
 
 def test_a_recording_starts_with_the_touch_and_is_never_overwritten(plate):

@@ -311,14 +311,21 @@ def test_an_unlock_that_was_held_back_is_void(tapped):
     assert not rig.unlocked
 
 
-@pytest.mark.parametrize("new_session", [False, True])
-def test_recorded_readings_are_not_believed(start, new_session):
-    rig = start("plate")
-    with Wiretap(rig.port) as tap, Plate(tap.port, KEY) as driver:
+def test_recorded_readings_are_not_believed(start):
+    with Wiretap(start("plate").port) as tap, Plate(tap.port, KEY) as driver:
         driver.read([1, 2, 3])
-        recorded = {frame.command: frame.body for frame in tap.replies}
-        tap.to_pi = lambda frame: line(frame, frame.body[:9] + recorded[frame.command][9:])
-        if new_session:
-            driver.close()
-        with pytest.raises(BoardFault):
+        recorded = tap.replies[-1].body
+        tap.to_pi = lambda frame: line(frame, frame.body[:9] + recorded[9:])
+        with pytest.raises(BoardFault, match="junk"):
+            driver.read([1, 2, 3])
+
+
+def test_a_whole_recorded_session_is_not_believed_even_under_the_same_numbers(start):
+    with Wiretap(start("plate").port) as tap, Plate(tap.port, KEY) as driver:
+        driver.read([1, 2, 3])
+        recorded = {frame.number: line(frame) for frame in tap.replies}
+        tap.to_pi = lambda frame: recorded[frame.number]
+        driver.close()
+        driver._number = min(recorded) - 1
+        with pytest.raises(BoardFault, match="another terminal"):
             driver.read([1, 2, 3])

@@ -2,7 +2,7 @@
 
 import struct
 from dataclasses import dataclass
-from enum import Enum
+from enum import Enum, unique
 
 from heatprint.errors import HeatprintError
 from heatprint.wire import frames
@@ -43,6 +43,7 @@ class Report:
     inputs: tuple[Input, ...] = ()
 
 
+@unique
 class Prompt(Enum):
     """Red lamp, green lamp and buzzer in 16 steps of 125 ms, and whether the buzzer repeats."""
 
@@ -51,6 +52,9 @@ class Prompt(Enum):
     HOLD_STILL = (0xFFFF, 0xFFFF, 0x0000, False)
     LIFT = (0x0000, 0xAAAA, 0xA000, False)
     ACCEPTED = (0x0000, 0xFFFF, 0xE000, False)
+    TRY_AGAIN = (0xAAAA, 0xAAAA, 0xA000, False)
+    WARM_HAND = (0xFF00, 0xFF00, 0xFF00, False)
+    WAIT = (0xFF00, 0x0000, 0xF000, False)
     REFUSED = (0xAAAA, 0x0000, 0xA800, False)
     FAULT = (0xF0F0, 0x0F0F, 0x0000, False)
     ALARM = (0xCCCC, 0x0000, 0xCCCC, True)

@@ -1,6 +1,7 @@
 """`heatprint edge calibrate`."""
 
 import time
+from pathlib import Path
 
 import click
 import numpy as np
@@ -23,7 +24,7 @@ from heatprint_edge.settings import Settings
     type=click.FloatRange(0, 600),
     default=30.0,
     show_default=True,
-    help="Seconds for which the readings must stay the same.",
+    help="Seconds for which a plate's readings must stay the same.",
 )
 @click.option(
     "--timeout",
@@ -34,24 +35,32 @@ from heatprint_edge.settings import Settings
     help="Seconds to wait for that.",
 )
 def calibrate(settings: Settings, stable_s: float, timeout_s: float) -> None:
-    """Measure each sensor's offset, with nothing on the plate. Stop the daemon first.
+    """Measure each sensor's offset. Stop the daemon first.
 
-    A camera must see something evenly warm, such as a card. It needs no time to settle.
+    A plate must be clear. A camera must face something evenly warm, such as a card.
     """
-    if not settings.plate:
-        from heatprint_edge.drivers.camera import calibrate_camera
+    if settings.plate:
+        with Plate(settings.plate.port, load_key(settings.key_file("plate"))) as plate:
+            result = _settled(plate, stable_s, timeout_s)
+        result.save(settings.calibration_file)
+        _describe(result)
+    elif settings.camera:
+        _calibrate_camera(settings.camera.device, settings.calibration_file)
 
-        device = settings.camera.device if settings.camera else None
-        click.echo(calibrate_camera(device, settings.calibration_file))
-        return
+
+def _settled(plate: Plate, stable_s: float, timeout_s: float) -> calibration.Calibration:
     warn("Keep the plate clear.")
     deadline_s = time.monotonic() + timeout_s
-    with Plate(settings.plate.port, load_key(settings.key_file("plate"))) as plate:
-        while not (result := calibration.calibrate(_watch(plate, stable_s))):
-            if time.monotonic() > deadline_s:
-                raise HeatprintError(f"the plate did not settle in {timeout_s:g} s")
-            warn("The plate is still settling.")
-    result.save(settings.calibration_file)
+    while True:
+        scans_c = [scan.celsius for scan in plate.scans(calibration.MIN_SCANS, stable_s)]
+        if result := calibration.calibrate(np.array(scans_c)):
+            return result
+        if time.monotonic() > deadline_s:
+            raise HeatprintError(f"the plate did not settle in {timeout_s:g} s")
+        warn("The plate is still settling.")
+
+
+def _describe(result: calibration.Calibration) -> None:
     click.echo(
         f"Calibrated {SENSORS - len(result.masked)} sensors, with offsets of up to "
         f"{np.nanmax(np.abs(result.offsets_c)):.2f} °C."
@@ -60,8 +69,11 @@ def calibrate(settings: Settings, stable_s: float, timeout_s: float) -> None:
         click.echo(f"Masked the dead or noisy sensor in row {row}, column {column}.")
 
 
-def _watch(plate: Plate, for_s: float) -> np.ndarray:
-    scans = [plate.read(np.arange(SENSORS)) for _ in range(calibration.MIN_SCANS)]
-    while scans[-1].seconds[-1] - scans[0].seconds[0] < for_s:
-        scans.append(plate.read(np.arange(SENSORS)))
-    return np.array([scan.celsius for scan in scans])
+def _calibrate_camera(device: str | None, path: Path) -> None:
+    from heatprint.camera.calibration import FRAMES, flat_field
+    from heatprint_edge.drivers.camera import Camera
+
+    with Camera(device) as camera:
+        result = flat_field(np.array([camera.read().celsius for _ in range(FRAMES)]))
+    result.save(path)
+    click.echo(f"Calibrated the camera, and masked {result.bad.sum()} pixels.")

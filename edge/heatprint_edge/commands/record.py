@@ -1,7 +1,6 @@
 """`heatprint edge record`."""
 
 import os
-from collections.abc import Iterator
 from pathlib import Path
 
 import click
@@ -49,7 +48,9 @@ def record(settings: Settings, file: Path, maps: int, fast: bool, now: bool) -> 
         if not now:
             _await_touch(plate)
         try:
-            scans.extend(map(calibration.apply, _scan(plate, maps)))
+            for scan in plate.scans(maps):
+                scans.append(calibration.apply(scan))
+                warn(f"Map {len(scans)} of {maps}.")
         finally:  # a pulled cable or Ctrl-C keeps the maps that are whole
             if scans:
                 _save(file, scans)
@@ -57,18 +58,12 @@ def record(settings: Settings, file: Path, maps: int, fast: bool, now: bool) -> 
 
 def _await_touch(plate: Plate) -> None:
     before_c = plate.read(_SENTINELS).celsius
-    warn("Place the hand.")
+    warn("Place the hand, and hold it still.")
     while True:
         change_c = plate.read(_SENTINELS).celsius - before_c
         if np.count_nonzero(np.abs(change_c) > _TOUCH_C) >= 3:
             return
         before_c += 0.001 * np.nan_to_num(change_c)  # follow the room
-
-
-def _scan(plate: Plate, maps: int) -> Iterator[Readings]:
-    for number in range(1, maps + 1):
-        warn(f"Hold still: map {number} of {maps}.")
-        yield plate.read(np.arange(SENSORS))
 
 
 def _save(file: Path, scans: list[Readings]) -> None:

@@ -1,9 +1,11 @@
 """The sensor plate."""
 
 import time
+from collections.abc import Iterator
 
 import numpy as np
 
+from heatprint.plate.geometry import SENSORS
 from heatprint.plate.readings import Readings
 from heatprint.wire import frames
 from heatprint.wire.plate import PlateClock, parse_readings, read_request
@@ -11,7 +13,6 @@ from heatprint_edge.drivers.link import Link
 
 PAPER_SENSOR_S = 0.004
 _REQUEST_S = 0.3  # a longer read is split, so that a plate that has gone is soon noticed
-_MAX_REQUEST = 1012
 
 
 class Plate(Link):
@@ -30,10 +31,20 @@ class Plate(Link):
         celsius, seconds = np.empty((2, len(sensors)))
         start = 0
         while start < len(sensors):
-            part = slice(start, start + min(_MAX_REQUEST, int(_REQUEST_S / self._pace_s)))
+            part = slice(start, start + min(SENSORS, int(_REQUEST_S / self._pace_s)))
             celsius[part], seconds[part] = self._read_part(sensors[part])
             start = part.stop
         return Readings(sensors, celsius, seconds)
+
+    def scans(self, count: int, for_s: float = 0.0) -> Iterator[Readings]:
+        """At least `count` whole scans, and as many more as it takes to fill `for_s`."""
+        start_s = end_s = 0.0
+        taken = 0
+        while taken < count or end_s - start_s < for_s:
+            scan = self.read(np.arange(SENSORS))
+            start_s, end_s = start_s if taken else scan.seconds[0], scan.seconds[-1]
+            taken += 1
+            yield scan
 
     def _read_part(self, sensors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         asked_s = time.monotonic()
