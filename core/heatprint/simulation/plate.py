@@ -115,14 +115,23 @@ def record(
     settings: PlateSettings = PlateSettings(),
     touch_s: float = 0.0,
     plate_seed: int = 0,
+    earlier: Thing | None = None,
 ) -> Recording:
-    """Whole scans of a freshly calibrated plate. The touch may come before the first, or later."""
+    """Whole scans of a calibrated plate. The touch may come before the first, or later.
+
+    An `earlier` thing lies on the plate for 4 s, and is lifted 3 s before the touch, or as the
+    recording starts if that is sooner.
+    """
     plate = SimulatedPlate(replace(settings, room_c=thing.room_c), plate_seed, noise=rng)
     sensors = np.tile(np.arange(SENSORS), scans)
     seconds = np.repeat(np.arange(scans) * settings.scan_s, SENSORS) + sensors * settings.sensor_s
     lead_s = max(-touch_s, 0.0)
+    if earlier:
+        plate.touch(earlier, 0.0)
+        plate.lift(4.0)
+        lead_s = 4.0 + max(3.0 - touch_s, 0.0)
     before = seconds < touch_s
-    untouched = plate.read(sensors[before], seconds[before])
+    untouched = plate.read(sensors[before], seconds[before] + lead_s)
     plate.touch(thing, touch_s + lead_s)
     touched = plate.read(sensors[~before], seconds[~before] + lead_s)
     celsius = np.concatenate([untouched, touched]) - plate.offsets_c[sensors]

@@ -1,0 +1,1 @@
+"""Kernels for plate readings: timing a touch, and registering its map."""

@@ -1,0 +1,82 @@
+"""The heat that was in the plate before a touch, and what would have become of it untouched."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from heatprint.plate.geometry import NEIGHBOURS, SENSORS
+from heatprint.plate.touch import LONGEST_S, Touch, runs
+
+_USUAL_PER_S = np.array([0.03, 0.02])  # cooling, and leak to a neighbour, until readings say more
+_STEP_S = 1.0
+
+
+class Leftover(NamedTuple):
+    """For each reading of the touch, in degrees above the room."""
+
+    base_c: np.ndarray  # its sensor's warmth when the climb began
+    base_s: np.ndarray  # and when that was: the touch, or a later first reading
+    untouched_c: np.ndarray  # what the reading would have been with no touch
+
+
+def leftover(touch: Touch) -> Leftover:
+    sensors, celsius, seconds = touch.readings
+    if not touch.leftover:
+        return Leftover(*np.tile([[0.0], [touch.start_s], [0.0]], len(sensors)))
+    base_c, base_s = _bases(touch)
+    known = ~np.isnan(base_c)
+    rates = _rates(touch, filled(base_c))
+    base_c += np.maximum(touch.start_s - base_s, 0) * (rates @ _losses(filled(base_c)))
+    base_s = np.where(known, np.maximum(base_s, touch.start_s), touch.start_s)
+    maps_c = [filled(base_c)]
+    for _ in range(round(LONGEST_S / _STEP_S) + 1):
+        maps_c.append(maps_c[-1] + _STEP_S * rates @ _losses(maps_c[-1]))
+    step, part = np.divmod(np.clip(seconds - base_s[sensors], 0, LONGEST_S) / _STEP_S, 1)
+    before_c, after_c = np.array(maps_c)[[step.astype(int), step.astype(int) + 1], sensors]
+    return Leftover(maps_c[0][sensors], base_s[sensors], before_c + part * (after_c - before_c))
+
+
+def filled(values: np.ndarray) -> np.ndarray:
+    """Each NaN replaced by the mean of its neighbours, or by 0 where none is near."""
+    for _ in range(3):
+        around = values[NEIGHBOURS]
+        count = np.isfinite(around).sum(axis=0)
+        mean = np.nansum(around, axis=0) / np.where(count, count, np.nan)
+        values = np.where(np.isnan(values), mean, values)
+    return np.nan_to_num(values)
+
+
+def _bases(touch: Touch) -> tuple[np.ndarray, np.ndarray]:
+    """Each sensor's last reading before the touch.
+
+    Without one, its neighbours' stand in if they have any, and otherwise its own first reading.
+    """
+    sensors, celsius, seconds = touch.readings
+    firsts, lasts = runs(sensors)
+    before = np.add.reduceat(seconds <= touch.start_s, firsts, dtype=int)
+    seen = np.bincount(sensors[firsts], before, SENSORS) > 0
+    alone = (lasts > firsts) & (seen[NEIGHBOURS].sum(axis=0) < 2)[sensors[firsts]]
+    chosen = (firsts + np.maximum(before - 1, 0))[(before > 0) | alone]
+    base_c, base_s = np.full((2, SENSORS), np.nan)
+    base_c[sensors[chosen]] = celsius[chosen] - touch.room_c
+    base_s[sensors[chosen]] = seconds[chosen]
+    return base_c, base_s
+
+
+def _losses(map_c: np.ndarray) -> np.ndarray:
+    return np.stack([-map_c, map_c[NEIGHBOURS].sum(axis=0) - 6 * map_c])
+
+
+def _rates(touch: Touch, map_c: np.ndarray) -> np.ndarray:
+    """Cooling and leak, fitted to the sensors that were read twice before the touch."""
+    sensors, celsius, seconds = touch.readings.until(touch.start_s)
+    if not len(sensors):
+        return _USUAL_PER_S
+    firsts, lasts = runs(sensors)
+    losses_c = _losses(map_c)[:, sensors[firsts]] * (seconds[lasts] - seconds[firsts])
+    trust = (4 * touch.noise_c / _USUAL_PER_S) ** 2
+    rates = np.linalg.solve(
+        losses_c @ losses_c.T + np.diag(trust),
+        losses_c @ (celsius[lasts] - celsius[firsts]) + trust * _USUAL_PER_S,
+    )
+    return np.asarray(rates.clip(0, [0.3, 0.12]))  # beyond these, a step would overshoot

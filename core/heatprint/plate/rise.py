@@ -1,0 +1,75 @@
+"""The rise map: how strongly the hand drives each sensor, whenever that sensor was read.
+
+A reading lies between what its sensor would show untouched and what it would show in full contact.
+Its place between the two is the rise: 0 beside the hand and near 1 under it, in any room, on a
+fresh plate or a warm one.
+"""
+
+import msgspec
+import numpy as np
+
+from heatprint.captures import Recording, Unsuitable
+from heatprint.plate.geometry import SENSORS
+from heatprint.plate.leftover import leftover
+from heatprint.plate.touch import Touch, find_touch
+
+_REFERENCE_S = 3.0  # the time into the touch that a rise is quoted for
+_LANDING_S = 0.05  # the parts of a hand do not land together
+_GROWTH_SPREAD = 0.08
+_LEAST_CONTRAST_C = 1.0
+_LEAST_TOUCHED = 30
+
+
+class RiseMap(msgspec.Struct, frozen=True, eq=False):
+    """One value a sensor. The rise of a sensor that was not read is 0, and so is its precision."""
+
+    rise: np.ndarray
+    precision: np.ndarray  # 1 / the standard error of the rise
+    age: np.ndarray  # log(time into the touch / 3 s), averaged over the sensor's readings
+    growth: np.ndarray  # the change of rise with age
+    growth_precision: np.ndarray
+    leftover: np.ndarray | None  # the earlier heat that was subtracted, in the units of the rise
+    contrast_c: float  # how far above the room full contact would take a sensor
+    warming: bool
+
+
+def rise_map(recording: Recording) -> RiseMap | Unsuitable:
+    touch = find_touch(recording)
+    return touch if isinstance(touch, Unsuitable) else _rise_map(touch)
+
+
+def _rise_map(touch: Touch) -> RiseMap | Unsuitable:
+    earlier = leftover(touch)
+    during = touch.readings.seconds > earlier.base_s + _LANDING_S
+    if during.sum() < _LEAST_TOUCHED:
+        return Unsuitable("too_few_sensors")
+    sensors, celsius, seconds, base_c, base_s, untouched_c = (
+        values[during] for values in (*touch.readings, *earlier)
+    )
+    excess_c = celsius - touch.room_c
+    climbed = -np.expm1((base_s - seconds) / touch.lag_s)
+    settled = climbed > climbed.max() / 2
+    contrast_c = float(np.quantile((base_c + (excess_c - base_c) / climbed)[settled], 0.92))
+    if contrast_c < _LEAST_CONTRAST_C:
+        return Unsuitable("low_contrast")
+    span_c = np.maximum(base_c + (contrast_c - base_c) * climbed - untouched_c, 0.02)
+    rise = (excess_c - untouched_c) / span_c
+    noise_c = np.hypot(touch.noise_c * (1.4 if touch.leftover else 1), 0.03 * untouched_c)
+    variance = (noise_c / span_c) ** 2 + (_LANDING_S / (seconds - base_s)) ** 2 + 0.01**2
+    age = np.log((seconds - touch.start_s) / _REFERENCE_S)
+    total = np.bincount(sensors, 1 / variance, SENSORS)
+
+    def mean(values: np.ndarray) -> np.ndarray:
+        return np.bincount(sensors, values / variance, SENSORS) / np.maximum(total, 1e-9)
+
+    mean_rise, mean_age = mean(rise), mean(age)
+    if np.sum((mean_rise > 0.5) & (total > 25)) < _LEAST_TOUCHED:
+        return Unsuitable("too_few_sensors")
+    leverage = total * mean((age - mean_age[sensors]) ** 2)
+    growth = total * mean((age - mean_age[sensors]) * rise) / (leverage + _GROWTH_SPREAD**-2)
+    maps = [mean_rise.clip(-1, 2), np.sqrt(total), mean_age, growth, np.sqrt(leverage)]
+    rise, precision, age, growth, growth_precision = np.array(maps, np.float16)
+    subtracted = mean(untouched_c / span_c).astype(np.float16) if touch.leftover else None
+    return RiseMap(
+        rise, precision, age, growth, growth_precision, subtracted, contrast_c, touch.warming
+    )

@@ -1,0 +1,154 @@
+"""The touch in a recording: when it began and ended, and how fast the sensors followed it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from heatprint.captures import Recording, Unsuitable
+from heatprint.kernels.plate.onset import onset_costs
+from heatprint.plate.geometry import COLUMNS, SENSORS
+from heatprint.plate.readings import Readings
+
+LONGEST_S = 10.0  # later readings only blur the map
+_LEAST_SENSORS = 8  # fewer is a fingertip, or a few faulty sensors
+_LEAST_RISE_C = 0.3  # three times the relative accuracy that a plate must have
+_TIMED_READINGS = 800
+
+
+class Touch(NamedTuple):
+    readings: Readings  # by sensor, then by time; none after the lift or past LONGEST_S
+    start_s: float
+    lag_s: float
+    room_c: float
+    noise_c: float
+    warming: bool  # whether sensors were seen to climb, and not only to be warm
+    leftover: bool  # whether the plate still held an earlier hand's heat
+
+
+def find_touch(recording: Recording) -> Touch | Unsuitable:
+    readings = _by_sensor(recording)
+    if len(readings.sensors) < _LEAST_SENSORS:
+        return Unsuitable("no_hand")
+    room_c, noise_c = _background(readings)
+    least_c = max(_LEAST_RISE_C, 6 * noise_c)
+    rises_c = _rises_c(readings)
+    warming = _highest(readings, rises_c) > least_c
+    heights_c = rises_c if warming else readings.celsius - room_c
+    height_c = _highest(readings, heights_c)
+    if height_c <= least_c:
+        return Unsuitable("no_hand")
+    seen_s = float(np.sort(readings.seconds[heights_c >= height_c / 3])[_LEAST_SENSORS // 2])
+    readings = readings.until(min(seen_s + LONGEST_S, _lift_s(readings, seen_s, least_c)))
+    leftover = warming and _has_leftover(readings, room_c, noise_c)
+    start_s, lag_s = _onset(readings, seen_s, room_c, noise_c, leftover)
+    readings = readings.until(max(start_s, readings.seconds.min()) + LONGEST_S)
+    return Touch(readings, start_s, lag_s, room_c, noise_c, warming, leftover)
+
+
+def runs(sensors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where each sensor's first and last reading are, among readings ordered by sensor."""
+    firsts = np.flatnonzero(np.diff(sensors, prepend=-1))
+    return firsts, np.append(firsts[1:], len(sensors)) - 1
+
+
+def _by_sensor(recording: Recording) -> Readings:
+    celsius = recording.celsius.reshape(-1, SENSORS).T
+    seconds = recording.seconds.reshape(-1, SENSORS).T
+    # Outside the plate's range a reading is a fault. NaN fails both comparisons.
+    read = (celsius > -10) & (celsius < 60) & np.isfinite(seconds)
+    return Readings(np.nonzero(read)[0], celsius[read].astype(float), seconds[read].astype(float))
+
+
+def _highest(readings: Readings, values: np.ndarray) -> float:
+    """The highest value that several sensors reach."""
+    peaks = np.sort(np.maximum.reduceat(values, runs(readings.sensors)[0]))
+    return float(peaks[-_LEAST_SENSORS]) if len(peaks) >= _LEAST_SENSORS else 0.0
+
+
+def _background(readings: Readings) -> tuple[float, float]:
+    """The temperature and noise of the sensors that nothing has warmed: the coolest cluster."""
+    ordered = np.sort(readings.celsius)
+    cluster = ordered[np.abs(ordered - ordered[len(ordered) // 25]) < _LEAST_RISE_C]
+    # Warmth that leaks from the hand spoils the cluster's upper half only.
+    low_c, room_c = cluster[len(cluster) // 8], cluster[len(cluster) * 2 // 5]
+    return float(room_c), float(max(room_c - low_c, 0.02))
+
+
+def _rises_c(readings: Readings) -> np.ndarray:
+    """How far each reading is above the coolest that its sensor had been."""
+    stepped_c = readings.celsius - 100.0 * readings.sensors  # restarts the minimum at each sensor
+    return np.asarray(stepped_c - np.minimum.accumulate(stepped_c))
+
+
+def _lift_s(readings: Readings, seen_s: float, least_c: float) -> float:
+    """When the warmest sensors peaked, if most of those that were read again went on to cool."""
+    sensors, celsius, seconds = (values[readings.seconds >= seen_s] for values in readings)
+    firsts, lasts = runs(sensors)
+    peaks_c = np.maximum.reduceat(celsius, firsts)
+    warm = (lasts > firsts) & (peaks_c >= np.quantile(peaks_c, 0.7))
+    cooled = warm & (peaks_c - celsius[lasts] > least_c)
+    if cooled.sum() < max(_LEAST_SENSORS / 2, warm.sum() / 2):
+        return np.inf
+    at_peak = celsius == np.repeat(np.where(cooled, peaks_c, np.nan), lasts - firsts + 1)
+    return float(np.quantile(seconds[at_peak], 0.75))
+
+
+def _has_leftover(readings: Readings, room_c: float, noise_c: float) -> bool:
+    """A sensor that this touch has warmed goes on warming, ever more slowly.
+
+    So one that is warm at first and then stalls, or speeds up, was warmed by an earlier touch.
+    """
+    sensors, celsius, seconds = readings
+    firsts, lasts = runs(sensors)
+    first_c, height_c = celsius[firsts] - room_c, _highest(readings, celsius) - room_c
+    warm = (first_c > 4 * noise_c + height_c / 12) & (lasts > firsts)
+    rise_c, span_s = celsius[lasts] - celsius[firsts], seconds[lasts] - seconds[firsts]
+    stalled = warm & (first_c < height_c / 2) & (span_s > 0.5) & (rise_c < -noise_c)
+
+    counts = lasts - firsts + 1
+    pace = np.repeat(rise_c / np.maximum(span_s, 1e-3), counts)
+    straight_c = np.repeat(celsius[firsts], counts) + pace * (
+        seconds - np.repeat(seconds[firsts], counts)
+    )
+    sag_c = np.maximum.reduceat(straight_c - celsius, firsts)
+    quickened = warm & (sag_c > 4 * noise_c + rise_c / 10) & (rise_c > height_c / 5)
+    return bool(np.sum(stalled | quickened) >= _LEAST_SENSORS / 2)
+
+
+def _onset(
+    readings: Readings, seen_s: float, room_c: float, noise_c: float, leftover: bool
+) -> tuple[float, float]:
+    """The start and lag that explain the readings best, from a grid that closes in on them."""
+    bounds, seconds, excess_c = _series(readings, seen_s, room_c)
+    excess = excess_c / (2 * noise_c + 0.04 * max(excess_c.max(), 0))
+    first_s = readings.seconds.min() - seen_s
+    starts_s, lags_s = np.linspace(-LONGEST_S, -0.02, 26), np.geomspace(1.0, 16.0, 5)
+    for _ in range(3):
+        costs = onset_costs(bounds, seconds - seen_s, excess, starts_s, lags_s, leftover)
+        # Where the readings do not say: a touch as the recording began, and a middling lag.
+        costs += np.log(lags_s / 4) ** 2 + np.abs(starts_s[:, None] - first_s) / 2
+        start, lag = np.unravel_index(costs.argmin(), costs.shape)
+        start_s, lag_s = float(starts_s[start]), float(lags_s[lag])
+        starts_s = np.minimum(start_s + np.linspace(-1, 1, 9) * np.diff(starts_s).max(), -0.02)
+        lags_s = lag_s * (lags_s[1] / lags_s[0]) ** np.linspace(-1, 1, 5)
+    return seen_s + start_s, lag_s
+
+
+def _series(
+    readings: Readings, seen_s: float, room_c: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Runs of readings above the room, from a sample of the warmest sensors that were read twice.
+
+    Cooler ones are warmed by their neighbours, and follow no simple curve.
+    """
+    sensors, celsius, seconds = (v[readings.seconds > seen_s - LONGEST_S] for v in readings)
+    if (np.bincount(sensors) > 1).sum() < _LEAST_SENSORS:
+        rows, columns = np.divmod(sensors, COLUMNS)
+        sensors = rows // 2 * COLUMNS + columns // 2  # neighbours stand in for each other
+    counts, peaks_c = np.bincount(sensors), np.zeros(sensors.max() + 1)
+    np.maximum.at(peaks_c, sensors, (celsius - room_c) * (counts[sensors] > 1))
+    warmest = np.flatnonzero((counts > 0) & (peaks_c >= 0.4 * peaks_c.max()))
+    sampled = warmest[:: counts[warmest].sum() // _TIMED_READINGS + 1]
+    kept = np.flatnonzero(np.isin(sensors, sampled))
+    kept = kept[np.lexsort((seconds[kept], sensors[kept]))]
+    return np.append(0, np.cumsum(counts[sampled])), seconds[kept], celsius[kept] - room_c
