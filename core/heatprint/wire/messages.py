@@ -46,7 +46,7 @@ class Cursor(_Part, frozen=True):
     """How far an unfinished transfer has come. Only the host reads it."""
 
     begun: Revision
-    whole: bool
+    since: Count  # the revision that it changes, or 0 for a whole gallery
     number: Count
     person: Id
 
@@ -61,10 +61,10 @@ class Position(_Part, frozen=True):
 
 
 class Tombstone(_Part, frozen=True):
-    """The host's signed and final word that a person or a terminal is out."""
+    """The host's signed and final word that a person, or a terminal's key, is out."""
 
     subject: Id
-    kind: Literal["revoked", "erased", "terminal"]
+    kind: Literal["revoked", "erased", "key"]
     signature: bytes
 
 

@@ -35,7 +35,7 @@ class Connection:
         self.address = address
         self._woken = False
         self._interrupt = interrupt
-        self._socket = _dealer(host_key, secret_key)
+        self._socket = dealer(host_key, secret_key)
         self._monitor = self._socket.get_monitor_socket(_ENDINGS, f"inproc://{uuid.uuid4()}")
         self._poller = zmq.Poller()
         for source in filter(None, (self._socket, self._monitor, interrupt)):
@@ -100,14 +100,14 @@ def ask_any(addresses: Sequence[str], host_key: bytes, key: bytes, request: Requ
     raise LinkDown("; ".join(faults))
 
 
-def _dealer(host_key: bytes, secret_key: bytes) -> "zmq.Socket[bytes]":
-    dealer: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.DEALER)
-    dealer.curve_serverkey = host_key
-    dealer.curve_secretkey = secret_key
-    dealer.curve_publickey = public_key(secret_key)
-    dealer.linger = 0
-    dealer.maxmsgsize = MAX_REPLY_BYTES
-    dealer.connect_timeout = _CONNECT_TIMEOUT_MS
-    dealer.heartbeat_ivl = 5000
-    dealer.heartbeat_timeout = 15_000
-    return dealer
+def dealer(host_key: bytes, secret_key: bytes) -> "zmq.Socket[bytes]":
+    made: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.DEALER)
+    made.curve_serverkey = host_key
+    made.curve_secretkey = secret_key
+    made.curve_publickey = public_key(secret_key)
+    made.linger = 0
+    made.maxmsgsize = MAX_REPLY_BYTES
+    made.connect_timeout = _CONNECT_TIMEOUT_MS
+    made.heartbeat_ivl = 5000
+    made.heartbeat_timeout = 15_000
+    return made

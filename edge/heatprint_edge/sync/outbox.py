@@ -74,8 +74,10 @@ class Outbox:
         """What to send next. It stays here until it is acknowledged."""
         with self._lock:
             rows: list[_Row] = []
-            with self._surviving():
-                rows = self._oldest(urgent=True) or self._oldest(urgent=False)
+            for _ in range(2):  # the first try may find damage, and rebuild the file
+                with self._surviving():
+                    rows = self._oldest(urgent=True) or self._oldest(urgent=False)
+                    break
             self._sent = list(takewhile(lambda row: row.outbox == rows[0].outbox, rows))
             events = [(row.sequence, row.body) for row in self._sent]
         return Batch(rows[0].outbox, events) if events else None

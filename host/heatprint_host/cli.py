@@ -1,0 +1,47 @@
+"""`heatprint host`. A subcommand's code loads only when it is called."""
+
+from pathlib import Path
+
+import click
+
+from heatprint.cli.lazy import LazyGroup
+
+_SUMMARIES = {
+    "init": "Make a site: its settings, keys and database.",
+    "serve": "Serve the terminals.",
+    "health": "Check that the site is being served.",
+    "configure": "Set the time zone and the hosts' addresses.",
+    "doors": "Add doors, choose whom they admit, and unlock one.",
+    "terminals": "Invite, list and revoke terminals.",
+    "people": "Add, find, change, suspend, revoke and erase people.",
+    "groups": "List the groups.",
+    "schedules": "Set weekly hours.",
+    "holidays": "Set the days on which only holiday hours count.",
+    "enroll": "Enroll a hand at a terminal.",
+    "models": "List the fitted models, or refit them.",
+    "wait": "Wait until every terminal is up to date.",
+    "pending": "List revocations and erasures that are not yet everywhere.",
+    "events": "List, follow or export the audit log.",
+    "verify-log": "Check the audit log's hash chain.",
+    "subscribers": "Let other systems read the feed.",
+    "export-gallery": "Write a signed gallery for a field kit.",
+    "keys": "Back up, restore and rotate the keys.",
+    "backup": "Copy the database while it is in use.",
+    "restore": "Put a backup in place.",
+}
+
+
+@click.group(cls=LazyGroup, package="heatprint_host.commands", summaries=_SUMMARIES)
+@click.option(
+    "--settings",
+    type=click.Path(dir_okay=False, path_type=Path),
+    default="/etc/heatprint/host.toml",
+    envvar="HEATPRINT_HOST_SETTINGS",
+    show_default=True,
+    show_envvar=True,
+    help="The host's settings file.",
+)
+@click.pass_context
+def host(context: click.Context, settings: Path) -> None:
+    """Run and administer a site."""
+    context.obj = settings

@@ -1,0 +1,16 @@
+from pathlib import Path
+
+import click
+
+from heatprint_host import restoring
+from heatprint_host.commands import Output, on_site
+from heatprint_host.site import Site
+
+
+@click.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@on_site
+def backup(site: Site, out: Output, file: Path) -> None:
+    """Copy the database to a new file while it is in use. The keys are backed up apart."""
+    restoring.back_up(site, file)
+    out.done(f"Wrote {file}.")

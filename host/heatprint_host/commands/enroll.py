@@ -1,0 +1,48 @@
+import math
+import sys
+
+import click
+
+from heatprint.errors import HeatprintError
+from heatprint_host import health, people
+from heatprint_host.commands import Output, on_site, wait_for
+from heatprint_host.enrollment import admin, states
+from heatprint_host.site import Site
+
+
+@click.command()
+@click.argument("who")
+@click.option("--at", "terminal", required=True, help="The terminal that captures the hand.")
+@click.option(
+    "--hand", "side", type=click.Choice(["right", "left"]), default="right", show_default=True
+)
+@click.option("--consent", help="Where the person's release is kept. Needed the first time.")
+@click.option("--no-wait", is_flag=True, help="Open the enrollment and return.")
+@on_site
+def enroll(
+    site: Site, out: Output, who: str, terminal: str, side: str, consent: str | None, no_wait: bool
+) -> None:
+    """Enroll one hand, or replace it: three placements and a trial. Ctrl-C cancels."""
+    if not health.check(site).hosts:
+        raise HeatprintError("no host is serving: start `heatprint host serve` first")
+    opened = admin.start(site, people.find(site, who).id, terminal, side, consent)
+    now = admin.get(site, opened)
+    try:
+        out(now, _describe(site, now))
+        while not no_wait and now.state not in states.ENDED:
+            now = wait_for(lambda: admin.get(site, opened), now.__ne__, math.inf)
+            out(now, _describe(site, now))
+    except KeyboardInterrupt:
+        admin.cancel(site, opened)
+        raise
+    sys.exit(0 if no_wait or now.state == "done" else 1)
+
+
+def _describe(site: Site, now: states.Enrollment) -> str:
+    names = people.names_of(site, [other.person for other in now.lookalikes])
+    warnings = [
+        f"Warning: this hand seems to be enrolled as {names.get(other.person, '(erased)')} too "
+        f"({other.person}, score {other.score:.0f})."
+        for other in now.lookalikes
+    ]
+    return "\n".join([now.advice, *warnings])

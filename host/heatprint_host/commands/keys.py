@@ -1,0 +1,78 @@
+import os
+from pathlib import Path
+
+import click
+
+from heatprint.cli.output import json_option
+from heatprint.disk import write_private
+from heatprint.errors import HeatprintError
+from heatprint_host import audit, rotation
+from heatprint_host.commands import Output, on_site, settings
+from heatprint_host.keys import Keys
+from heatprint_host.site import Site
+
+_PASSPHRASE = "HEATPRINT_PASSPHRASE"
+
+
+@click.group()
+def keys() -> None:
+    """Backups of the keys ask for a passphrase, or take it from HEATPRINT_PASSPHRASE."""
+
+
+@keys.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@on_site
+def backup(site: Site, out: Output, file: Path) -> None:
+    """Write the keys under a passphrase. Keep this apart from the database's backups."""
+    _refuse_existing(file)
+    write_private(file, site.keys.locked(_passphrase(new=True)))
+    with site.writing() as tx:
+        audit.note(tx, "keys_backed_up")
+    out.done(f"Wrote {file}.")
+
+
+@keys.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@json_option
+def restore(file: Path, as_json: bool) -> None:
+    """Write the key file from a backup of the keys."""
+    key_file = settings().key_file
+    _refuse_existing(key_file)
+    Keys.unlocked(file.read_bytes(), _passphrase(new=False)).save(key_file)
+    Output(as_json).done(f"Wrote {key_file}.")
+
+
+@keys.command()
+@on_site
+def prepare(site: Site, out: Output) -> None:
+    """With several hosts: add the next storage key, for copying to each before `rotate`."""
+    key = rotation.add_key(site)
+    out.done(f"Added key {key}. Copy {site.settings.key_file} to every host.", key=key)
+
+
+@keys.command()
+@on_site
+def rotate(site: Site, out: Output) -> None:
+    """Move the database to a new storage key, while it is being served."""
+    key = rotation.rotate(site)
+    out.done(f"The database is under key {key}. Back the keys up again.", key=key)
+
+
+@keys.command()
+@click.confirmation_option(prompt="Backups from before the last rotation will be lost. Go on?")
+@on_site
+def forget(site: Site, out: Output) -> None:
+    """Destroy the earlier storage keys, and with them what old backups hold."""
+    count = rotation.forget_old_keys(site)
+    out.done(f"Keys destroyed: {count}. Destroy their backups too.", forgotten=count)
+
+
+def _passphrase(new: bool) -> str:
+    return os.environ.get(_PASSPHRASE) or str(
+        click.prompt("Passphrase", hide_input=True, confirmation_prompt=new, err=True)
+    )
+
+
+def _refuse_existing(path: Path) -> None:
+    if path.exists():
+        raise HeatprintError(f"{path} exists, and keys replace nothing")

@@ -1,0 +1,166 @@
+import sys
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import Any
+
+import click
+import msgspec
+from msgspec.structs import asdict
+
+from heatprint_host import people as service
+from heatprint_host import removal, rules
+from heatprint_host.commands import Output, on_site, wait_for, wait_option
+from heatprint_host.commands.pending import describe
+from heatprint_host.people import Person
+from heatprint_host.records import Details
+from heatprint_host.site import Site
+
+_DETAILS = [
+    click.option("--card", "cards", type=int, multiple=True, help="Its data bits, as one number."),
+    click.option("--group", "groups", multiple=True),
+    click.option("--typed-id", help="Digits, for doors with a keypad."),
+    click.option("--duress-id", help="Opens as the typed id does, and raises a silent alarm."),
+    click.option("--card-only/--card-and-hand", default=None, help="For one who gives no hand."),
+    click.option("--expires", "expires_utc", help="The last day, or a time, on the site's clock."),
+    click.option("--reference", help="The site's own number for the person."),
+]
+_CLEARABLE: dict[str, dict[str, object]] = {
+    "cards": {"cards": ()},
+    "groups": {"groups": ()},
+    "typed-id": {"typed_id": None},
+    "duress-id": {"duress_id": None},
+    "expires": {"expires_utc": None},
+    "reference": {"reference": None},
+}
+
+
+def _details_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_DETAILS):
+        command = option(command)
+    return command
+
+
+@click.group()
+def people() -> None:
+    """WHO is a person's whole name, their id, or card:NUMBER."""
+
+
+@people.command()
+@click.argument("name")
+@_details_options
+@on_site
+def add(site: Site, out: Output, **options: Any) -> None:
+    """Add a person."""
+    (added,) = service.add(site, [Details(**_given(site, options))])
+    person = service.get(site, added)
+    hint = "" if options["groups"] else " With no --group, no door admits them."
+    out(_record(person), f"Added {person.name} as {person.id}.{hint}")
+
+
+@people.command()
+@click.argument("who")
+@click.option("--name")
+@_details_options
+@click.option("--clear", type=click.Choice(list(_CLEARABLE)), multiple=True)
+@on_site
+def change(site: Site, out: Output, who: str, clear: tuple[str, ...], **options: Any) -> None:
+    """Change a person. --card and --group replace the ones they had."""
+    person = service.find(site, who)
+    cleared = {field: value for name in clear for field, value in _CLEARABLE[name].items()}
+    service.change(site, person.id, **cleared | _given(site, options))
+    out(_record(service.get(site, person.id)), f"Changed {person.name}.")
+
+
+@people.command("list")
+@click.argument("text", default="")
+@click.option("--group")
+@click.option("--status", type=click.Choice(service.STATUSES))
+@click.option("--limit", type=click.IntRange(1), help="By default, all of them.")
+@on_site
+def list_(site: Site, out: Output, text: str, limit: int | None, **wanted: Any) -> None:
+    """List people, newest first: all, or those with this name, card or reference."""
+    out.table(
+        map(_record, islice(_everyone(site, text, wanted), limit)),
+        lambda one: {
+            key: one.get(key) for key in ("id", "name", "status", "cards", "groups", "hands")
+        },
+    )
+
+
+@people.command()
+@click.argument("who")
+@on_site
+def show(site: Site, out: Output, who: str) -> None:
+    """Show all that is held on a person, but for their captures."""
+    record = _record(service.find(site, who))
+    out(record, msgspec.json.format(msgspec.json.encode(record)).decode())
+
+
+@people.command()
+@click.argument("who")
+@on_site
+def suspend(site: Site, out: Output, who: str) -> None:
+    """Take a person off every door until `resume`."""
+    person = service.find(site, who)
+    service.suspend(site, person.id)
+    out.done(f"Suspended {person.name}.", id=person.id)
+
+
+@people.command()
+@click.argument("who")
+@on_site
+def resume(site: Site, out: Output, who: str) -> None:
+    """End a suspension."""
+    person = service.find(site, who)
+    service.resume(site, person.id)
+    out.done(f"Resumed {person.name}.", id=person.id)
+
+
+@people.command()
+@click.argument("who")
+@wait_option
+@on_site
+def revoke(site: Site, out: Output, who: str, wait_s: float) -> None:
+    """Take a person off every door for good."""
+    _remove(site, out, who, removal.revoke, wait_s)
+
+
+@people.command()
+@click.argument("who")
+@wait_option
+@click.confirmation_option(prompt="Erasing cannot be undone. Go on?")
+@on_site
+def erase(site: Site, out: Output, who: str, wait_s: float) -> None:
+    """Destroy a person's name, cards and hands, here and at every terminal."""
+    _remove(site, out, who, removal.erase, wait_s)
+
+
+def _remove(
+    site: Site, out: Output, who: str, remove: Callable[[Site, str], None], wait_s: float
+) -> None:
+    person = service.find(site, who)
+    remove(site, person.id)
+    spread = wait_for(lambda: removal.progress(site, person.id), lambda p: not p.pending, wait_s)
+    out(spread, f"{person.name} is {spread.kind}: {describe(spread)}.")
+    sys.exit(1 if wait_s and spread.pending else 0)
+
+
+def _given(site: Site, options: dict[str, Any]) -> dict[str, Any]:
+    given = {name: value for name, value in options.items() if value not in (None, ())}
+    if "expires_utc" in given:
+        zone = rules.time_zone(site)
+        given["expires_utc"] = rules.parse_moment(given["expires_utc"], zone, end_of_day=True)
+    return given
+
+
+def _everyone(site: Site, text: str, wanted: dict[str, Any]) -> Iterator[Person]:
+    before = None
+    while page := service.search(site, text, before=before, limit=1000, **wanted):
+        yield from page
+        before = page[-1].serial
+
+
+def _record(person: Person) -> dict[str, Any]:
+    details = asdict(person.details) if person.details else {}
+    known = {"id": person.id, "status": person.status, "hands": person.hands}
+    return known | details | {"consent": person.consent}

@@ -1,0 +1,17 @@
+from pathlib import Path
+
+import click
+
+from heatprint_host import restoring
+from heatprint_host.commands import Output, on_site
+from heatprint_host.site import Site
+
+
+@click.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--replace", is_flag=True, help="Even if the database holds a site, which is lost.")
+@on_site
+def restore(site: Site, out: Output, file: Path, replace: bool) -> None:
+    """Put a backup in place. It needs the site's keys, and undoes no revocation that is known."""
+    restoring.restore(site, file, replace)
+    out.done("Restored. Terminals will hand back later revocations as they connect.")

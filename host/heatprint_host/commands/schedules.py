@@ -1,0 +1,38 @@
+import click
+
+from heatprint_host import rules
+from heatprint_host.commands import Output, on_site
+from heatprint_host.site import Site
+
+
+@click.group()
+def schedules() -> None:
+    """Weekly hours on the site's clock, for `doors allow GROUP:SCHEDULE`."""
+
+
+@schedules.command("set")
+@click.argument("name")
+@click.argument("hours", nargs=-1, required=True)
+@on_site
+def set_(site: Site, out: Output, name: str, hours: tuple[str, ...]) -> None:
+    """Make or replace one, such as: office "mon-fri 08:00-18:00" "sat,holidays 9:00-12:00"."""
+    rules.set_schedule(site, name, hours)
+    out.done(f"Set schedule {name}.")
+
+
+@schedules.command()
+@click.argument("name")
+@on_site
+def remove(site: Site, out: Output, name: str) -> None:
+    """Remove a schedule that no door uses."""
+    rules.remove_schedule(site, name)
+    out.done(f"Removed schedule {name}.")
+
+
+@schedules.command("list")
+@on_site
+def list_(site: Site, out: Output) -> None:
+    """List the schedules."""
+    out.table(
+        ({"name": name, "hours": hours} for name, hours in rules.schedules(site).items()), dict
+    )

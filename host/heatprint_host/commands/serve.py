@@ -1,0 +1,24 @@
+import click
+
+from heatprint.service import Service
+from heatprint_host.commands import Output, on_site
+from heatprint_host.daemon.server import Server
+from heatprint_host.site import Site
+
+
+@click.command()
+@on_site
+def serve(site: Site, out: Output) -> None:
+    """Serve the terminals until stopped. Prints one line when it is ready."""
+    service = Service("heatprint-host")
+    with Server(site.acting_as("host")) as server:
+        if site.settings.metrics:
+            from heatprint_host.daemon import metrics
+
+            metrics.serve(site.settings.metrics, site, server.exchange)
+        service.ready()
+        listen = server.sockets.listen
+        out.done(f"Serving on {listen}.", listen=listen, feed=server.sockets.feed)
+        while not service.stopping:
+            server.turn()
+            service.beat()

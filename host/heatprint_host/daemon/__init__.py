@@ -1,0 +1,1 @@
+"""The running host. It keeps nothing that matters in memory, so several can serve one site."""

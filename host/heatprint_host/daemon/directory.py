@@ -1,0 +1,77 @@
+"""The small tables that every message needs, in memory, and read again when they change."""
+
+import math
+import time
+from typing import Any, Literal, NamedTuple
+
+from heatprint.site import Rules
+from heatprint.wire.messages import Enrolling
+from heatprint_host import doors, rules
+from heatprint_host.enrollment import states
+from heatprint_host.store import queries, tables
+from heatprint_host.store.transaction import Head, Row, Transaction
+
+Role = Literal["terminal", "token", "subscriber", "revoked"]
+
+
+class Peer(NamedTuple):
+    role: Role
+    id: str
+    door: str = ""
+    expires_utc: float = math.inf
+
+
+class Directory:
+    def __init__(self) -> None:
+        self.head: Head | None = None
+        self.doors: dict[str, doors.Door] = {}
+        self.rules = Rules()
+        self.enrolling: dict[str, Enrolling] = {}  # by terminal
+        self.unlocking: set[str] = set()
+        self.subscribers: set[bytes] = set()
+        self.active: set[str] = set()  # terminals
+        self._peers: dict[bytes, Peer] = {}
+
+    def peer(self, key: bytes) -> Peer | None:
+        peer = self._peers.get(key)
+        return peer if peer and time.time() < peer.expires_utc else None
+
+    def refresh(self, tx: Transaction) -> set[str]:
+        """Catch up with the database. Returns the terminals for which there is news."""
+        old, new, news = self.head, tx.head, set()
+        if old is None or (old.epoch, old.layout) != (new.epoch, new.layout):
+            self._load_layout(tx)
+        if old is None or (old.epoch, old.notice) != (new.epoch, new.notice):
+            news = self._load_notices(tx)
+        if old and (old.epoch, old.revision) != (new.epoch, new.revision):
+            news = {peer.id for peer in self._peers.values()}
+        self.head = new
+        return news
+
+    def _load_layout(self, tx: Transaction) -> None:
+        self.doors, self.rules = doors.load(tx), rules.load(tx)
+        peers = {row.public_key: Peer("subscriber", row.id) for row in tx.rows(tables.subscribers)}
+        self.subscribers = set(peers)
+        for row in tx.rows(tables.terminals):
+            if row.status != "revoked":
+                peers.setdefault(row.token_key, Peer("token", row.id, "", row.token_expires_utc))
+            if row.public_key:
+                role: Role = "terminal" if row.status == "active" else "revoked"
+                peers[row.public_key] = Peer(role, row.id, row.door)
+        self._peers = peers
+        self.active = {peer.id for peer in peers.values() if peer.role == "terminal"}
+
+    def _load_notices(self, tx: Transaction) -> set[str]:
+        before = self.enrolling
+        rows = queries.enrollments_where(tx, state=states.OPEN)
+        self.enrolling = {row.terminal: _enrolling(row) for row in rows}
+        self.unlocking = queries.unlocking(tx, time.time())
+        return self.unlocking | {
+            terminal for terminal, _ in before.items() ^ self.enrolling.items()
+        }
+
+
+def _enrolling(row: Row) -> Enrolling:
+    prompt: Any = "wait" if row.judging else row.state
+    wanted = states.PLACEMENTS + 1
+    return Enrolling(row.id, row.side, row.step, row.taken, wanted, prompt, row.problem)

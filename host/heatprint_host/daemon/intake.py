@@ -1,0 +1,101 @@
+"""Committing what terminals report: all that came together shares one transaction."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+import msgspec
+from msgspec.structs import asdict
+
+from heatprint.events import Event, Gap
+from heatprint.wire.messages import Batch, Report
+from heatprint_host import audit, removal
+from heatprint_host.audit import Draft
+from heatprint_host.daemon.directory import Peer
+from heatprint_host.enrollment import states
+from heatprint_host.store import queries, tables
+from heatprint_host.store.transaction import Transaction
+
+MAX_EVENT_BYTES = 2048
+NOTE_EVERY_S = 10.0  # how often an unchanged terminal's row is written
+_PLAUSIBLE_FROM_UTC = 1e9
+_WHAT = {"decision": "outcome", "release": "cause", "alarm": "alarm"}
+_DAMAGED = Gap(
+    lost=1, recorded_utc=None
+)  # stands in for a bad event, which must not block the rest
+
+_decode: Callable[[bytes], Event] = msgspec.msgpack.Decoder(Event).decode
+_encode = msgspec.json.Encoder().encode
+
+
+class Intake:
+    def __init__(self) -> None:
+        self.events: Counter[str] = Counter()  # by kind, a decision's being its outcome
+        self._noted: dict[str, tuple[float, object]] = {}
+
+    def needs_commit(self, peer: Peer, report: Report) -> bool:
+        noted_s, standing = self._noted.get(peer.id, (0.0, None))
+        changed = standing != _standing(report) or time.monotonic() - noted_s > NOTE_EVERY_S
+        return bool(changed or report.batch or report.placement or report.handed_back)
+
+    def store(self, tx: Transaction, reports: Sequence[tuple[Peer, Report]]) -> list[Draft]:
+        """Returns the events that were new. Call `committed` once the transaction is."""
+        stored = _store_events(tx, [(peer, r.batch) for peer, r in reports if r.batch])
+        for peer, report in reports:
+            removal.adopt(tx, report.handed_back)
+            if report.placement:
+                states.receive(tx, peer.id, report.placement)
+        tx.update_each(tables.terminals, {peer.id: _status(tx, r) for peer, r in reports})
+        return stored
+
+    def committed(self, reports: Sequence[tuple[Peer, Report]], events: list[Draft]) -> None:
+        self.events.update(one.what if one.kind == "decision" else one.kind for one in events)
+        self._noted |= {peer.id: (time.monotonic(), _standing(r)) for peer, r in reports}
+
+
+def _standing(report: Report) -> object:
+    return report.position.revision, report.position.buried, report.health
+
+
+def _status(tx: Transaction, report: Report) -> dict[str, object]:
+    revision, buried = (
+        held.number if held.epoch == tx.head.epoch else 0
+        for held in (report.position.revision, report.position.buried)
+    )
+    health = asdict(report.health)
+    return {"seen_utc": time.time(), "revision": revision, "buried": buried, "health": health}
+
+
+def _store_events(tx: Transaction, batches: Sequence[tuple[Peer, Batch]]) -> list[Draft]:
+    if not batches:
+        return []
+    stored = queries.sequences(tx, {(peer.id, batch.outbox) for peer, batch in batches})
+    drafts, now_utc = [], time.time()
+    for peer, batch in batches:
+        last = stored.get((peer.id, batch.outbox), 0)
+        for sequence, body in batch.events:
+            if sequence > last:
+                last = sequence
+                drafts.append(_draft(peer, _event(body), batch.outbox, sequence, now_utc))
+        stored[peer.id, batch.outbox] = last
+    audit.append(tx, drafts)
+    queries.set_sequences(tx, stored)
+    return drafts
+
+
+def _event(body: bytes) -> Event:
+    try:
+        return _decode(body) if len(body) <= MAX_EVENT_BYTES else _DAMAGED
+    except (ValueError, RecursionError):
+        return _DAMAGED
+
+
+def _draft(peer: Peer, event: Event, outbox: str, sequence: int, now_utc: float) -> Draft:
+    kind, detail = type(event).__name__.lower(), asdict(event)
+    what, person = detail.get(_WHAT.get(kind, ""), kind), detail.pop("person", None)
+    if "\0" in what or "\0" in (person or ""):  # PostgreSQL cannot store it
+        return _draft(peer, _DAMAGED, outbox, sequence, now_utc)
+    detail["outbox"], detail["sequence"] = outbox, sequence
+    utc = event.recorded_utc or 0.0
+    utc = utc if _PLAUSIBLE_FROM_UTC < utc < now_utc + removal.DAY_S else now_utc
+    return Draft(utc, kind, what, peer.door, peer.id, person, _encode(detail).decode())

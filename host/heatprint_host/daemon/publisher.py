@@ -1,0 +1,147 @@
+"""What a terminal lacks, worked out from the present state of the site and no history.
+
+Each person's row has the revision that last changed it, and pages walk those in order. Someone
+who changes during a transfer moves to its end, so the last page completes one exact revision.
+"""
+
+import hmac
+import time
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, TypeVar
+
+from msgspec.structs import replace
+
+from heatprint.packing import pack
+from heatprint.sealing import digest
+from heatprint.site import Member
+from heatprint.wire.messages import (
+    TOMBSTONES_A_MESSAGE,
+    Cursor,
+    Page,
+    Position,
+    Revision,
+    Setup,
+    Tombstone,
+    Update,
+)
+from heatprint_host import hands, models, records
+from heatprint_host.daemon.directory import Directory
+from heatprint_host.doors import Door
+from heatprint_host.store import queries, tables
+from heatprint_host.store.transaction import Row, Transaction
+
+T = TypeVar("T")
+
+PEOPLE_A_PAGE = 200
+_MAX_REMEMBERED = 64
+
+
+class Publisher:
+    """Serves one revision. Most terminals ask for the same, so what it reads is remembered."""
+
+    def __init__(self, directory: Directory, revision: Revision) -> None:
+        self.revision = revision
+        self._directory = directory
+        self._remembered: dict[Hashable, Any] = {}
+
+    def update(self, tx: Transaction, door: Door, position: Position) -> Update:
+        """Tombstones come first, so that a revocation never waits behind a long transfer."""
+        after = position.buried.number if position.buried.epoch == self.revision.epoch else 0
+        rows = self._once(queries.tombstones_after, tx, after, TOMBSTONES_A_MESSAGE)
+        stones = [Tombstone(row.subject, row.kind, row.signature) for row in rows]
+        more = len(rows) == TOMBSTONES_A_MESSAGE
+        buried = replace(self.revision, number=rows[-1].number) if more else self.revision
+        page = None if more else self._page(tx, door, position)
+        return Update(time.time(), buried, proof(tx, buried), stones, more, page)
+
+    def _page(self, tx: Transaction, door: Door, position: Position) -> Page | None:
+        if position.revision == self.revision:
+            return None
+        cursor = position.cursor
+        first = cursor is None or not self._can_build_on(cursor.begun, door)
+        if cursor is None or first:
+            since = position.revision.number if self._can_build_on(position.revision, door) else 0
+            cursor = Cursor(self.revision, since, since + 1, "")
+        rows = self._changed(tx, door, cursor)
+        members = self._members(tx, door, rows)
+        removed = sorted({row.id for row in rows} - {member.person for member in members})
+        page = Page(first, not cursor.since, members, removed, None)
+        if len(rows) == PEOPLE_A_PAGE:
+            return replace(
+                page, cursor=replace(cursor, number=rows[-1].revision, person=rows[-1].id)
+            )
+        model = self._once(models.data_of, tx, door.model) if page.whole and door.model else None
+        return replace(page, revision=self.revision, setup=self._setup(tx, door), model=model)
+
+    def _can_build_on(self, held: Revision, door: Door) -> bool:
+        return held.epoch == self.revision.epoch and held.number >= door.reset
+
+    def _changed(self, tx: Transaction, door: Door, cursor: Cursor) -> tuple[Row, ...]:
+        """A small change is read once for all doors; a large one only for the door's groups."""
+        rows = self._once(queries.changed_people, tx, cursor, None, PEOPLE_A_PAGE)
+        if len(rows) == PEOPLE_A_PAGE:
+            rows = self._once(queries.changed_people, tx, cursor, tuple(door.allows), PEOPLE_A_PAGE)
+        return tuple(rows)
+
+    def _members(self, tx: Transaction, door: Door, rows: tuple[Row, ...]) -> list[Member]:
+        active = tuple(row for row in rows if row.status == "active")
+        groups = self._once(_groups_of, tx, active)
+        allowed = tuple(row for row in active if not groups[row.id].isdisjoint(door.allows))
+        members = self._once(_members, tx, allowed, door.model)
+        return [replace(one, schedules=_schedules(door, groups[one.person])) for one in members]
+
+    def _setup(self, tx: Transaction, door: Door) -> Setup:
+        rules, used = self._directory.rules, set(door.allows.values())
+        schedules = {name: windows for name, windows in rules.schedules.items() if name in used}
+        rules = replace(rules, schedules=schedules)
+        return Setup(door.name, door.sensor, rules, tuple(tx.head.addresses))
+
+    def _once(self, read: Callable[..., T], tx: Transaction, *arguments: Hashable) -> T:
+        key = (read, arguments)
+        if key not in self._remembered:
+            if len(self._remembered) >= _MAX_REMEMBERED:
+                del self._remembered[next(iter(self._remembered))]
+            self._remembered[key] = read(tx, *arguments)
+        value: T = self._remembered[key]
+        return value
+
+
+def proof(tx: Transaction, revision: Revision) -> bytes:
+    return digest(tx.keys.signing, pack(revision))
+
+
+def is_proven(tx: Transaction, position: Position) -> bool:
+    return hmac.compare_digest(position.proof, proof(tx, position.buried))
+
+
+def _groups_of(tx: Transaction, people: Sequence[Row]) -> dict[str, set[str]]:
+    groups: dict[str, set[str]] = {row.id: set() for row in people}
+    for membership in tx.rows(tables.memberships, person=list(groups)) if groups else ():
+        groups[membership.person].add(membership.group)
+    return groups
+
+
+def _members(tx: Transaction, people: Sequence[Row], model: str | None) -> list[Member]:
+    sealed = defaultdict(list)
+    for template in queries.templates_of(tx, model, [row.id for row in people]):
+        sealed[template.person].append(template.sealed)
+    return [_member(tx, row, sealed[row.id]) for row in people]
+
+
+def _member(tx: Transaction, row: Row, sealed_templates: Sequence[bytes]) -> Member:
+    details, key = records.read(tx, row).details, records.key_of(tx, row)
+    return Member(
+        row.id,
+        cards=details.cards,
+        typed_id=details.typed_id,
+        duress_id=details.duress_id,
+        templates=tuple(hands.open_template(key, sealed) for sealed in sealed_templates),
+        card_only=details.card_only,
+        expires_utc=details.expires_utc,
+    )
+
+
+def _schedules(door: Door, groups: set[str]) -> tuple[str, ...] | None:
+    named = {door.allows[group] for group in groups & door.allows.keys()}
+    return None if None in named else tuple(sorted(filter(None, named)))

@@ -1,0 +1,103 @@
+"""`heatprint host serve`: the loop that answers terminals, the feed, and the background jobs."""
+
+import logging
+import resource
+import socket
+import time
+from contextlib import suppress
+
+import msgspec
+
+from heatprint.errors import HeatprintError
+from heatprint_host import audit, health, models, removal
+from heatprint_host.daemon.exchange import Exchange
+from heatprint_host.daemon.sockets import Sockets
+from heatprint_host.daemon.worker import Worker
+from heatprint_host.enrollment import states, work
+from heatprint_host.site import Site
+
+_LOOK_EVERY_S = 0.025  # at the database, for what admins and other hosts have changed
+_RETRY_S = 0.5
+_STOP_WITHIN_S = 5.0
+
+log = logging.getLogger(__name__)
+
+
+class Server:
+    def __init__(self, site: Site) -> None:
+        _allow_many_connections()
+        settings = site.settings
+        self._site = site
+        self.sockets = Sockets(site.keys.link, settings.listen, settings.feed)
+        self.exchange = Exchange(site, self.sockets)
+        self._name = f"{socket.gethostname()} {self.sockets.listen}"
+        self._jobs = [
+            Worker("enrolling", lambda: work.advance(site)),
+            Worker("searching", lambda: work.search(site)),
+            Worker("refitting", lambda: models.refit(site)),
+        ]
+        self._upkeep = Worker("upkeep", self._keep_up)
+        self._poked_for: object = None
+        self._published: int | None = None
+        self._fault: str | None = None
+
+    def __enter__(self) -> "Server":
+        self._keep_up()
+        for worker in (*self._jobs, self._upkeep):
+            worker.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        workers = (*self._jobs, self._upkeep)
+        self.sockets.close()
+        for worker in workers:
+            worker.stop()
+        deadline_s = time.monotonic() + _STOP_WITHIN_S
+        for worker in workers:  # a fit that is cut short is done again
+            worker.join(max(deadline_s - time.monotonic(), 0))
+        with suppress(HeatprintError):
+            health.sign_off(self._site, self._name)
+
+    def turn(self) -> None:
+        """Without the database nothing is answered: terminals keep their events, and try again."""
+        try:
+            self.exchange.serve(self.sockets.receive(_LOOK_EVERY_S))
+            self._poke()
+            self._publish()
+            self._fault = None
+        except HeatprintError as error:
+            if str(error) != self._fault:
+                log.error("%s", error)
+            self._fault = str(error)
+            time.sleep(_RETRY_S)
+
+    def _poke(self) -> None:
+        head = self.exchange.directory.head
+        if head and (counters := (head.revision, head.layout, head.notice)) != self._poked_for:
+            self._poked_for = counters
+            for worker in self._jobs:
+                worker.poke()
+
+    def _publish(self) -> None:
+        """The feed follows the log, so it also carries what admins and other hosts add."""
+        directory = self.exchange.directory
+        newest = directory.head.audited if directory.head else 0
+        if self._published is None or not (self.sockets.feed and directory.subscribers):
+            self._published = newest
+        if self._published < newest:
+            with self._site.reading() as tx:
+                for entry in audit.page(tx, after=self._published):
+                    self.sockets.publish(msgspec.json.encode(entry))
+                    self._published = entry["number"]
+
+    def _keep_up(self) -> bool:
+        faults = {worker.name: worker.fault for worker in self._jobs} | {"serving": self._fault}
+        with self._site.writing() as tx:
+            health.sign_on(tx, self._name, {part: fault for part, fault in faults.items() if fault})
+            states.close_overdue(tx)
+        return removal.expire(self._site, time.time())
+
+
+def _allow_many_connections() -> None:
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, 65_536), most))

@@ -1,0 +1,125 @@
+"""The host's sockets. This is its only use of ZeroMQ.
+
+Keys are checked in the serving loop itself, so there is no authenticator thread that could die
+and leave the sockets open to anyone.
+"""
+
+import time
+from contextlib import suppress
+from typing import NamedTuple
+
+import zmq
+
+from heatprint.errors import HeatprintError
+from heatprint.wire.messages import MAX_REQUEST_BYTES
+
+_ROUND_MESSAGES = 200
+_ROUND_BYTES = 64 << 20
+_REBIND_TRIES = 200
+
+
+class Incoming(NamedTuple):
+    route: bytes
+    key: bytes  # the sender's public key, as its handshake proved it
+    data: bytes
+
+
+class Knock(NamedTuple):
+    """A handshake, in ZeroMQ's authentication protocol (its RFC 27)."""
+
+    envelope: list[bytes]
+    key: bytes
+    for_feed: bool
+
+
+class Sockets:
+    def __init__(self, secret_key: bytes, listen: str, feed: str | None) -> None:
+        self._secret_key = secret_key
+        self._context = zmq.Context()
+        self._context.linger = 0
+        try:
+            self._gate = self._context.socket(zmq.ROUTER)
+            self._gate.bind("inproc://zeromq.zap.01")
+            self._link = self._server(zmq.ROUTER, "link", listen, MAX_REQUEST_BYTES, queue=4)
+            self._feed = self._publisher(feed) if feed else None
+        except BaseException:
+            self.close()
+            raise
+        self.listen = self._link.getsockopt_string(zmq.LAST_ENDPOINT)
+        self.feed = self._feed.getsockopt_string(zmq.LAST_ENDPOINT) if self._feed else None
+        self._poller = zmq.Poller()
+        self._poller.register(self._gate, zmq.POLLIN)
+        self._poller.register(self._link, zmq.POLLIN)
+
+    def receive(self, wait_s: float) -> list[Incoming]:
+        """What is waiting, taken from each peer in turn, up to the size of one round."""
+        self._poller.poll(round(wait_s * 1000))
+        messages: list[Incoming] = []
+        size = 0
+        with suppress(zmq.Again):
+            while len(messages) < _ROUND_MESSAGES and size < _ROUND_BYTES:
+                route, frame, *extra = self._link.recv_multipart(zmq.NOBLOCK, copy=False)
+                key = bytes.fromhex(str(frame.get("User-Id")))
+                messages.append(Incoming(route.bytes, key, b"" if extra else frame.bytes))
+                size += len(frame)
+        return messages
+
+    def knocks(self) -> list[Knock]:
+        """The handshakes that are waiting. One that gets no answer is never let in."""
+        knocks: list[Knock] = []
+        with suppress(zmq.Again):
+            while len(knocks) < _ROUND_MESSAGES:
+                *envelope, domain, _, _, _, key = self._gate.recv_multipart(zmq.NOBLOCK)
+                knocks.append(Knock(envelope, key, domain == b"feed"))
+        return knocks
+
+    def admit(self, knock: Knock, allowed: bool) -> None:
+        status, user = (b"200", knock.key.hex().encode()) if allowed else (b"400", b"")
+        self._gate.send_multipart([*knock.envelope, status, b"", user, b""])
+
+    def send(self, route: bytes, data: bytes) -> None:
+        """Never blocks: what a peer that is gone or stuck cannot take is dropped."""
+        self._link.send(route, zmq.SNDMORE)
+        self._link.send(data)
+
+    def publish(self, data: bytes) -> None:
+        if self._feed:
+            self._feed.send(data)
+
+    def drop_subscribers(self) -> None:
+        """Only a new socket ends a connection. Those still allowed come back by themselves."""
+        if self._feed and self.feed:
+            self._feed.close()
+            for _ in range(_REBIND_TRIES):  # the port is let go in the background
+                with suppress(HeatprintError):
+                    self._feed = self._publisher(self.feed)
+                    return
+                time.sleep(0.01)
+            raise OSError(f"cannot listen on {self.feed} again")
+
+    def close(self) -> None:
+        self._context.destroy()
+
+    def _publisher(self, endpoint: str) -> "zmq.Socket[bytes]":
+        return self._server(zmq.PUB, "feed", endpoint, max_bytes=4096, queue=10_000)
+
+    def _server(
+        self, kind: int, domain: str, endpoint: str, max_bytes: int, queue: int
+    ) -> "zmq.Socket[bytes]":
+        socket = self._context.socket(kind)
+        socket.curve_server = True
+        socket.curve_secretkey = self._secret_key
+        socket.zap_domain = domain.encode()
+        socket.zap_enforce_domain = True  # without this, no authenticator means no check
+        socket.maxmsgsize = max_bytes
+        socket.rcvhwm = socket.sndhwm = queue
+        socket.backlog = 4096
+        socket.ipv6 = "[" in endpoint
+        socket.heartbeat_ivl = 15_000
+        socket.heartbeat_timeout = 60_000
+        try:
+            socket.bind(endpoint)
+        except zmq.ZMQError as error:
+            socket.close()
+            raise HeatprintError(f"cannot listen on {endpoint}: {error.strerror}") from error
+        return socket

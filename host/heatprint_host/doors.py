@@ -1,0 +1,148 @@
+"""Doors: what each one senses with, how it matches, and which groups it admits."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+import msgspec
+
+from heatprint.captures import Kind
+from heatprint.errors import HeatprintError
+from heatprint.methods import BEST, method_named
+from heatprint_host import audit, names
+from heatprint_host.site import Site
+from heatprint_host.store import queries, tables
+from heatprint_host.store.transaction import Row, Transaction
+
+Grants = Mapping[str, str | None]  # each group's schedule; None is at any time
+
+
+class Door(msgspec.Struct, frozen=True):
+    name: str
+    sensor: Kind
+    method: str
+    method_in_use: str | None  # the sensor's best, until a model for `method` is ready
+    allows: dict[str, str | None]
+    model: str | None
+    reset: int
+
+
+def add(
+    site: Site,
+    name: str,
+    sensor: str = "plate",
+    method: str | None = None,
+    allows: Grants | None = None,
+) -> None:
+    name = names.label(name, "door")
+    if sensor not in BEST:
+        raise HeatprintError(f"a door's sensor is {' or '.join(BEST)}")
+    with site.writing() as tx:
+        if tx.row(tables.doors, name=name):
+            raise HeatprintError(f"there is already a door {name}")
+        method = _usable(tx, method or BEST[sensor], sensor)
+        tx.insert(tables.doors, {"name": name, "sensor": sensor, "method": method, "reset": 0})
+        audit.note(tx, "door_added", door=name, sensor=sensor, method=method)
+        _allow(tx, name, allows or {})
+        assign_models(tx)
+
+
+def allow(site: Site, door: str, allows: Grants) -> None:
+    """Admit these groups too, or change their schedules."""
+    with site.writing() as tx:
+        _allow(tx, row_of(tx, door).name, allows)
+
+
+def disallow(site: Site, door: str, group: str) -> None:
+    with site.writing() as tx:
+        door, group = row_of(tx, door).name, names.label(group, "group")
+        if not tx.delete(tables.grants, door=door, group=group):
+            raise HeatprintError(f"door {door} does not admit group {group}")
+        audit.note(tx, "group_disallowed", door=door, group=group)
+        _reset(tx, door)
+
+
+def set_method(site: Site, door: str, method: str) -> None:
+    with site.writing() as tx:
+        row = row_of(tx, door)
+        tx.update(tables.doors, {"name": row.name}, method=_usable(tx, method, row.sensor))
+        audit.note(tx, "method_set", door=row.name, method=method)
+        assign_models(tx)
+
+
+def remove(site: Site, door: str) -> None:
+    with site.writing() as tx:
+        door = row_of(tx, door).name
+        if terminal := tx.row(tables.terminals, door=door, status=["invited", "active"]):
+            raise HeatprintError(f"door {door} still has terminal {terminal.name}: revoke it first")
+        tx.delete(tables.grants, door=door)
+        tx.delete(tables.doors, name=door)
+        tx.head.layout += 1
+        audit.note(tx, "door_removed", door=door)
+
+
+def listing(site: Site) -> list[Door]:
+    with site.reading() as tx:
+        return list(load(tx).values())
+
+
+def load(tx: Transaction) -> dict[str, Door]:
+    allows: defaultdict[str, dict[str, str | None]] = defaultdict(dict)
+    for door, group, schedule in tx.rows(tables.grants):
+        allows[door][group] = schedule
+    methods = {model.id: model.method for model in queries.models_in(tx, "current")}
+    return {
+        name: Door(name, sensor, method, methods.get(model), allows[name], model, reset)
+        for name, sensor, method, model, reset in tx.rows(tables.doors)
+    }
+
+
+def row_of(tx: Transaction, door: str) -> Row:
+    row = tx.row(tables.doors, name=names.label(door, "door"))
+    if row is None:
+        raise HeatprintError(f"there is no door {door}")
+    return row
+
+
+def assign_models(tx: Transaction) -> None:
+    """Point each door at its method's current model. A change sends it the whole gallery."""
+    current = {model.method: model.id for model in queries.models_in(tx, "current")}
+    moves = defaultdict(list)
+    for door in tx.rows(tables.doors):
+        model = current.get(door.method) or current.get(BEST[door.sensor])
+        if model != door.model:
+            moves[model].append(door.name)
+    for model, moved in moves.items():
+        tx.update(tables.doors, {"name": moved}, model=model, reset=tx.next_revision())
+    tx.head.layout += 1
+
+
+def _allow(tx: Transaction, door: str, allows: Grants) -> None:
+    for group, schedule in allows.items():
+        group, schedule = (
+            names.label(group, "group"),
+            schedule and names.label(schedule, "schedule"),
+        )
+        if schedule is not None and not tx.row(tables.schedules, name=schedule):
+            raise HeatprintError(f"there is no schedule {schedule!r}")
+        tx.delete(tables.grants, door=door, group=group)
+        tx.insert(tables.grants, {"door": door, "group": group, "schedule": schedule})
+        audit.note(tx, "group_allowed", door=door, group=group, schedule=schedule)
+    _reset(tx, door)
+
+
+def _reset(tx: Transaction, door: str) -> None:
+    tx.update(tables.doors, {"name": door}, reset=tx.next_revision())
+    tx.head.layout += 1
+
+
+def _usable(tx: Transaction, name: str, sensor: str) -> str:
+    if name != BEST[sensor]:  # which needs no check, and so no slow import
+        method = method_named(name)
+        if method.kind != sensor:
+            raise HeatprintError(f"{name} is a {method.kind} method, and this is a {sensor} door")
+        enrolled = len(queries.hand_numbers(tx, sensor, limit=method.min_people))
+        if method.min_people > max(enrolled, 1):
+            raise HeatprintError(
+                f"{name} needs at least {method.min_people} people, not {enrolled}"
+            )
+    return name

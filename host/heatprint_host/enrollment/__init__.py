@@ -1,0 +1,1 @@
+"""Enrollment: an admin opens it, a terminal captures, and the host judges each placement."""

@@ -1,0 +1,67 @@
+"""Enrolled hands: their reference captures and templates, sealed under their owner's key."""
+
+import time
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from heatprint.captures import Capture, Unsuitable
+from heatprint.methods.base import Method
+from heatprint.model import Features, Template, extract
+from heatprint.packing import Format, pack, unpack
+from heatprint.sealing import seal, unseal
+from heatprint_host import records
+from heatprint_host.store import queries, tables
+from heatprint_host.store.transaction import Transaction
+
+_CAPTURES = Format("references", 1, list[Capture])
+
+
+class Hand(NamedTuple):
+    number: int
+    person: str
+    key: bytes
+    sealed: bytes
+
+    @property
+    def captures(self) -> list[Capture]:
+        return open_captures(self.key, self.sealed)
+
+    def references(self, method: Method[Any, Any, Any, Any]) -> list[Features]:
+        found = (extract(method, capture) for capture in self.captures)
+        return [features for features in found if not isinstance(features, Unsuitable)]
+
+
+def read(tx: Transaction, numbers: list[int]) -> list[Hand]:
+    return [
+        Hand(row.number, row.person, tx.unwrap(row.key, row.person), row.sealed)
+        for row in queries.hands_with_keys(tx, numbers)
+    ]
+
+
+def save(tx: Transaction, person: str, side: str, sensor: str, captures: Sequence[Capture]) -> int:
+    """Replace that hand of the person. Doors get it once `models.catch_up` has run."""
+    key = records.key_of(tx, records.row_of(tx, person))
+    old = [row.number for row in tx.rows(tables.hands, person=person, side=side, sensor=sensor)]
+    tx.delete(tables.templates, person=person, hand=old)
+    tx.delete(tables.hands, number=old)
+    number = tx.next_revision()
+    hand = {"number": number, "person": person, "side": side, "sensor": sensor}
+    tx.insert(tables.hands, hand | {"sealed": seal_captures(key, captures)})
+    tx.update(tables.people, {"id": person}, used_utc=time.time())
+    return number
+
+
+def seal_captures(key: bytes, captures: Sequence[Capture]) -> bytes:
+    return seal(key, _CAPTURES.dump(list(captures)), "captures")
+
+
+def open_captures(key: bytes, sealed: bytes) -> list[Capture]:
+    return _CAPTURES.load(unseal(key, sealed, "captures"))
+
+
+def seal_template(key: bytes, template: Template) -> bytes:
+    return seal(key, pack(template), "a template")
+
+
+def open_template(key: bytes, sealed: bytes) -> Template:
+    return unpack(unseal(key, sealed, "a template"), Template)

@@ -1,0 +1,50 @@
+"""Whether the site is being served. Each running host says so in the database."""
+
+import time
+
+import msgspec
+
+from heatprint_host import removal, terminals
+from heatprint_host.site import Site
+from heatprint_host.store import tables
+from heatprint_host.store.transaction import Transaction
+
+_SILENT_AFTER_S = 20.0  # a host signs on every 5 s
+
+
+class Health(msgspec.Struct, frozen=True):
+    healthy: bool  # a host is serving, and none has a fault; terminals do not count
+    hosts: dict[str, dict[str, str]]  # each one that is serving, with its faults
+    revision: int
+    terminals: int
+    connected: int
+    current: int
+    faulty: int
+    removals_pending: bool
+
+
+def check(site: Site) -> Health:
+    with site.reading() as tx:
+        rows = tx.rows(tables.hosts)
+    hosts = {row.name: row.faults for row in rows if time.time() - row.seen_utc < _SILENT_AFTER_S}
+    fleet = [terminal for terminal in terminals.listing(site) if terminal.status == "active"]
+    return Health(
+        healthy=bool(hosts) and not any(hosts.values()),
+        hosts=hosts,
+        revision=tx.head.revision,
+        terminals=len(fleet),
+        connected=sum(terminal.connected for terminal in fleet),
+        current=sum(terminal.current for terminal in fleet),
+        faulty=sum(bool(terminal.faults) for terminal in fleet),
+        removals_pending=bool(removal.pending(site, limit=1)),
+    )
+
+
+def sign_on(tx: Transaction, name: str, faults: dict[str, str]) -> None:
+    tx.delete(tables.hosts, name=name)
+    tx.insert(tables.hosts, {"name": name, "seen_utc": time.time(), "faults": faults})
+
+
+def sign_off(site: Site, name: str) -> None:
+    with site.writing() as tx:
+        tx.delete(tables.hosts, name=name)

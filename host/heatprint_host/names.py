@@ -1,0 +1,34 @@
+"""Checks on the text that admins give."""
+
+import re
+import unicodedata
+
+from heatprint.errors import HeatprintError
+
+
+def clean(text: str, what: str, limit: int = 200) -> str:
+    """One line of text, with its spacing evened out."""
+    text = " ".join(text.split())
+    if not text:
+        raise HeatprintError(f"the {what} is empty")
+    if len(text) > limit:
+        raise HeatprintError(f"the {what} is longer than {limit} characters")
+    if not text.isprintable() and any(unicodedata.category(c) in ("Cc", "Cs") for c in text):
+        raise HeatprintError(f"the {what} holds a control character")
+    return text
+
+
+def label(text: str, what: str) -> str:
+    """The name of a door, terminal, group or schedule. Letter case does not count."""
+    text = clean(unicodedata.normalize("NFC", text), f"{what}'s name", 64).lower()
+    if ":" in text:
+        raise HeatprintError(f"a {what}'s name cannot hold a colon")
+    return text
+
+
+def words(text: str) -> list[str]:
+    """A name as it is searched: without case, accents or punctuation."""
+    if not text.isascii():
+        letters = unicodedata.normalize("NFKD", text)
+        text = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    return re.findall(r"\w+", text.casefold())

@@ -1,0 +1,241 @@
+"""Adding, changing and finding people. Revoking and erasing them is in `removal`."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+import msgspec
+from msgspec.structs import astuple, replace
+
+from heatprint.errors import HeatprintError
+from heatprint.sealing import new_secret
+from heatprint_host import audit, names, records
+from heatprint_host.keys import new_id
+from heatprint_host.records import Consent, Details, Record
+from heatprint_host.site import Site
+from heatprint_host.store import queries, tables
+from heatprint_host.store.transaction import Row, Transaction, chunks
+
+STATUSES = ("active", "suspended", "revoked", "erased")
+MAX_AT_ONCE = 200_000
+_MAX_SEARCH_WORDS = 6
+
+
+class Person(msgspec.Struct, frozen=True):
+    id: str
+    serial: int  # rises in the order of adding
+    status: str
+    details: Details | None  # None once erased
+    consent: Consent | None
+    hands: list[str]  # such as "right plate"
+
+    @property
+    def name(self) -> str:
+        return self.details.name if self.details else "(erased)"
+
+
+class BadPeople(HeatprintError):
+    def __init__(self, errors: dict[int, str]) -> None:
+        super().__init__(next(iter(errors.values())))
+        self.errors = errors  # by position in the list that was given
+
+
+def add(site: Site, people: Sequence[Details]) -> list[str]:
+    """Add all of them as one revision, or none, and return their ids."""
+    if len(people) > MAX_AT_ONCE:
+        raise HeatprintError(f"at most {MAX_AT_ONCE:,} people can be added at once")
+    with site.writing() as tx:
+        checked = _checked(tx, people)
+        revision, first = tx.next_revision(), queries.last_serial(tx) + 1
+        ids = [new_id() for _ in checked]
+        for some in chunks(list(zip(ids, range(first, first + len(ids)), checked, strict=True))):
+            tx.insert(tables.people, *(_new_row(tx, *one, revision) for one in some))
+            _index(tx, some)
+        audit.append(tx, (audit.action(tx, "person_added", person=person) for person in ids))
+    return ids
+
+
+def check(site: Site, people: Sequence[Details]) -> None:
+    """Raise what `add` would, and add nobody."""
+    with site.reading() as tx:
+        _checked(tx, people)
+
+
+def change(site: Site, person: str, **changes: Any) -> None:
+    """Set the given fields of the person's `Details`."""
+    with site.writing() as tx:
+        row = records.row_of(tx, person, "active", "suspended")
+        record = records.read(tx, row)
+        tx.delete(tables.handles, serial=row.serial)
+        tx.delete(tables.memberships, person=person)
+        (details,) = _checked(tx, [replace(record.details, **changes)])
+        _index(tx, [(person, row.serial, details)])
+        tx.update(
+            tables.people,
+            {"id": person},
+            sealed=records.sealed(records.key_of(tx, row), replace(record, details=details)),
+            leaves_utc=details.expires_utc,
+            revision=tx.next_revision(),
+        )
+        changed = [
+            name for name in changes if getattr(details, name) != getattr(record.details, name)
+        ]
+        audit.note(tx, "person_changed", person=person, fields=changed)
+
+
+def suspend(site: Site, person: str) -> None:
+    """Take the person off every door until `resume`. The host keeps their hands."""
+    _set_status(site, person, "suspended", "person_suspended")
+
+
+def resume(site: Site, person: str) -> None:
+    _set_status(site, person, "active", "person_resumed")
+
+
+def get(site: Site, person: str) -> Person:
+    with site.reading() as tx:
+        return _described(tx, [records.row_of(tx, person)])[0]
+
+
+def find(site: Site, who: str) -> Person:
+    """The one person with this id, this whole name, or `card:NUMBER`."""
+    who = names.clean(who, "name")
+    handle = who.replace(":", " ") if who.startswith("card:") else records.name_handle(who)
+    with site.reading() as tx:
+        rows = tx.rows(tables.people, id=who) or _with_handle(tx, handle)
+        rows = [row for row in rows if row.status != "revoked"] or rows
+        if not rows:
+            raise HeatprintError(f"nobody is called {who!r}")
+        if len(rows) > 1:
+            ids = ", ".join(row.id for row in rows[:5])
+            raise HeatprintError(f"several people are called {who!r}: use an id ({ids})")
+        return _described(tx, rows)[0]
+
+
+def search(
+    site: Site,
+    text: str = "",
+    *,
+    group: str | None = None,
+    status: str | None = None,
+    before: int | None = None,
+    limit: int = 50,
+) -> list[Person]:
+    """Newest first; for the next page, pass the last one's serial as `before`.
+
+    The text is a card, a typed id, a reference, or the start of each of some words of a name
+    (three letters or more, unless that is the whole word).
+    """
+    statuses = [status] if status else list(STATUSES[:-1])
+    group = names.label(group, "group") if group else None
+    with site.reading() as tx:
+        exact = [] if before or group else _with_credential(tx, text, statuses)
+        return _described(
+            tx, exact or list(islice(_named(tx, text, group, statuses, before), limit))
+        )
+
+
+def names_of(site: Site, people: Iterable[str | None]) -> dict[str, str]:
+    """The names behind the ids in audit entries. Erased people have none."""
+    with site.reading() as tx:
+        ids = list(filter(None, set(people)))
+        rows = [row for some in chunks(ids) for row in tx.rows(tables.people, id=some)]
+        return {row.id: records.read(tx, row).details.name for row in rows if row.key}
+
+
+def counts(site: Site) -> dict[str, int]:
+    with site.reading() as tx:
+        return dict.fromkeys(STATUSES, 0) | queries.people_by_status(tx)
+
+
+def groups(site: Site) -> dict[str, int]:
+    """Each group's size. A group exists as soon as a person or a door names it."""
+    with site.reading() as tx:
+        return {grant.group: 0 for grant in tx.rows(tables.grants)} | queries.group_sizes(tx)
+
+
+def _checked(tx: Transaction, people: Sequence[Details]) -> list[Details]:
+    checked, errors = [], {}
+    claims: dict[bytes, tuple[int, str]] = {}
+    for index, details in enumerate(people):
+        try:
+            checked.append(details.checked())
+        except HeatprintError as error:
+            errors[index] = str(error)
+            continue
+        for credential in checked[-1].credentials():
+            if claims.setdefault(tx.handle(credential), (index, credential))[0] != index:
+                errors[index] = f"{credential} is given to two people"
+    for taken in queries.holders(tx, list(claims)):
+        index, credential = claims[taken]
+        errors[index] = f"{credential} already belongs to someone"
+    if errors:
+        raise BadPeople(dict(sorted(errors.items())))
+    return checked
+
+
+def _new_row(
+    tx: Transaction, person: str, serial: int, details: Details, revision: int
+) -> dict[str, object]:
+    key = new_secret()
+    return {
+        "id": person,
+        "serial": serial,
+        "status": "active",
+        "key": tx.wrap(key, person),
+        "sealed": records.sealed(key, Record(details)),
+        "added": revision,
+        "revision": revision,
+        "leaves_utc": details.expires_utc,
+    }
+
+
+def _index(tx: Transaction, people: Sequence[tuple[str, int, Details]]) -> None:
+    handles, memberships = [], []
+    for person, serial, details in people:
+        handles += records.handle_rows(tx, serial, details, "active")
+        memberships += [{"person": person, "group": g, "serial": serial} for g in details.groups]
+    tx.insert(tables.handles, *handles)
+    tx.insert(tables.memberships, *memberships)
+
+
+def _set_status(site: Site, person: str, status: str, action: str) -> None:
+    with site.writing() as tx:
+        if records.row_of(tx, person, "active", "suspended").status != status:
+            tx.update(tables.people, {"id": person}, status=status, revision=tx.next_revision())
+            audit.note(tx, action, person=person)
+
+
+def _with_handle(tx: Transaction, handle: str, statuses: Sequence[str] = STATUSES) -> Sequence[Row]:
+    return queries.people_page(tx, [tx.handle(handle)], None, list(statuses), None, 100)
+
+
+def _with_credential(tx: Transaction, text: str, statuses: list[str]) -> list[Row]:
+    kinds = ("card", "typed id", "reference") if text.strip() else ()
+    found = (_with_handle(tx, f"{kind} {text.strip().casefold()}", statuses) for kind in kinds)
+    return list({row.id: row for rows in found for row in rows}.values())
+
+
+def _named(
+    tx: Transaction, text: str, group: str | None, statuses: list[str], before: int | None
+) -> Iterator[Row]:
+    digests = [tx.handle(stem) for stem in records.stem_handles(text)[:_MAX_SEARCH_WORDS]]
+    wanted = names.words(text)
+    while rows := queries.people_page(tx, digests, group, statuses, before, 200):
+        for row in rows:
+            name = names.words(records.read(tx, row).details.name) if wanted else []
+            if all(any(word.startswith(start) for word in name) for start in wanted):
+                yield row
+        before = rows[-1].serial
+
+
+def _described(tx: Transaction, rows: Sequence[Row]) -> list[Person]:
+    hands = defaultdict(list)
+    for hand in queries.hands_of(tx, [row.id for row in rows]):
+        hands[hand.person].append(f"{hand.side} {hand.sensor}")
+    people = []
+    for row in rows:
+        details, consent = astuple(records.read(tx, row)) if row.key else (None, None)
+        people.append(Person(row.id, row.serial, row.status, details, consent, hands[row.id]))
+    return people

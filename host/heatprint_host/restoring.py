@@ -1,0 +1,72 @@
+"""Backup and restore. A backup is one SQLite file, whichever database the site uses."""
+
+import shutil
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from sqlalchemy import Connection
+
+from heatprint.disk import sync_folder
+from heatprint.errors import HeatprintError
+from heatprint.wire.messages import Tombstone
+from heatprint_host import audit, removal
+from heatprint_host.enrollment import states
+from heatprint_host.site import Site, later_epoch
+from heatprint_host.store import tables
+from heatprint_host.store.copying import copy_tables
+from heatprint_host.store.database import Database
+from heatprint_host.store.transaction import Transaction, read_head, rows_of
+
+
+def back_up(site: Site, path: Path) -> None:
+    """Copy one moment of the site while it is being served. The keys are not in the copy."""
+    if path.exists():
+        raise HeatprintError(f"{path} exists, and a backup replaces nothing")
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=f".{path.name}.") as folder:
+        draft = Path(folder, "site.db")
+        with closing(Database(draft)) as copy:
+            copy.migrate()
+            with site.reading() as tx, copy.transaction(write=True) as target:
+                copy_tables(tx.connection, target)
+        draft.replace(path)
+    sync_folder(path.parent)
+    with site.writing() as tx:
+        audit.note(tx, "backed_up")
+
+
+def restore(site: Site, path: Path, replace: bool = False) -> None:
+    """Put a backup in the site's database, all or nothing. No known revocation is undone."""
+    site.settings.state.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=site.settings.state, prefix="restoring.") as folder:
+        # The backup is left as it is, although its schema may need migrating.
+        copy = shutil.copyfile(path, Path(folder, "site.db"))
+        with closing(Database(copy)) as backup:
+            if backup.schema() is None:
+                raise HeatprintError(f"{path} is not a backup of a Heatprint site")
+            backup.migrate()
+            with backup.transaction(write=False) as source:
+                _restore(site, source, replace)
+
+
+def start_epoch(tx: Transaction, after: int, cause: str) -> None:
+    """Have every terminal take the whole gallery again, and hand back the tombstones it holds."""
+    tx.head.epoch = later_epoch(max(after, tx.head.epoch))
+    tx.update(tables.terminals, {}, revision=0, buried=0, unlock_by_utc=None)
+    audit.note(tx, "epoch_started", epoch=tx.head.epoch, cause=cause)
+
+
+def _restore(site: Site, source: Connection, replace: bool) -> None:
+    with site.database.transaction(write=True) as target:
+        old = read_head(target, lock=True)
+        if old and not replace:
+            raise HeatprintError("the database holds a site: give --replace to lose what is in it")
+        stones = rows_of(target, tables.tombstones)
+        copy_tables(source, target)
+        with site.within(target) as tx:
+            start_epoch(tx, after=old.epoch if old else 0, cause="restore")
+            removal.adopt(tx, [Tombstone(row.subject, row.kind, row.signature) for row in stones])
+            states.close(tx, "cancelled", "restore")
+            tx.delete(tables.terminals, status="invited")  # their tokens may have been used since
+            tx.delete(tables.hosts)
+    site.database.scrub()

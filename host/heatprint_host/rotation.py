@@ -1,0 +1,57 @@
+"""Replacing the storage key, under which each person's and each model's own key is sealed."""
+
+from msgspec.structs import replace
+
+from heatprint.sealing import new_secret
+from heatprint_host import audit, records
+from heatprint_host.keys import Keys, new_id
+from heatprint_host.site import Site
+from heatprint_host.store import tables
+from heatprint_host.store.transaction import Row, Transaction, chunks
+
+
+def add_key(site: Site) -> str:
+    """Put a new key in the key file. With several hosts, copy the file to each before `rotate`."""
+    keys, key_id = Keys.load(site.settings.key_file), new_id()
+    replace(keys, storage=keys.storage | {key_id: new_secret()}).save(site.settings.key_file)
+    return key_id
+
+
+def rotate(site: Site) -> str:
+    """Move everything to the newest key in one transaction, making one if that is in use."""
+    with site.writing() as old:
+        keys = Keys.load(site.settings.key_file)
+        key_id = list(keys.storage)[-1]
+        key_id = add_key(site) if key_id == old.head.key_id else key_id
+        keys = Keys.load(site.settings.key_file)
+        new = Transaction(old.connection, replace(old.head, key_id=key_id), keys, old.actor)
+        _move(old, new)
+        old.head.key_id, old.destroyed = key_id, True
+        audit.note(old, "key_rotated", key=key_id)
+    return key_id
+
+
+def forget_old_keys(site: Site) -> int:
+    """Destroy the keys that came before the one in use. Backups made under them are then lost."""
+    with site.writing() as tx:
+        keys = Keys.load(site.settings.key_file)
+        earlier = list(keys.storage).index(tx.head.key_id)
+        replace(keys, storage=dict(list(keys.storage.items())[earlier:])).save(
+            site.settings.key_file
+        )
+        audit.note(tx, "keys_forgotten", keys=list(keys.storage)[:earlier])
+    return earlier
+
+
+def _move(old: Transaction, new: Transaction) -> None:
+    new.delete(tables.handles)
+    for table in (tables.people, tables.models):
+        for rows in chunks([row for row in old.rows(table) if row.key]):
+            keys = {row.id: {"key": new.wrap(old.unwrap(row.key, row.id), row.id)} for row in rows}
+            new.update_each(table, keys)
+            if table is tables.people:
+                new.insert(tables.handles, *(h for row in rows for h in _handles(old, new, row)))
+
+
+def _handles(old: Transaction, new: Transaction, row: Row) -> list[dict[str, object]]:
+    return records.handle_rows(new, row.serial, records.read(old, row).details, row.status)

@@ -1,0 +1,149 @@
+"""When people may pass: weekly schedules and holidays, on the site's wall clock."""
+
+import re
+from collections.abc import Sequence
+from datetime import date, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from heatprint.errors import HeatprintError
+from heatprint.site import Rules, Window
+from heatprint_host import audit, names
+from heatprint_host.site import Site
+from heatprint_host.store import tables
+from heatprint_host.store.transaction import Transaction
+
+DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday", "holidays")
+MAX_LINES = 50
+_HOLIDAY = 7
+_MINUTES = 24 * 60
+
+
+def parse_hours(text: str) -> list[Window]:
+    """Read a line such as `mon-fri 08:00-18:00` or `sat,sun,holidays 22:00-06:00`."""
+    match = re.fullmatch(r"(.+?) (\d\d?):([0-5]\d) ?- ?(\d\d?):([0-5]\d)", text)
+    if not match:
+        raise HeatprintError(f"cannot read the hours {text!r}: write them as 'mon-fri 08:00-18:00'")
+    start, end = (int(match[i]) * 60 + int(match[i + 1]) for i in (2, 4))
+    if start >= _MINUTES or end > _MINUTES or start == end:
+        raise HeatprintError(f"{text!r} is not a stretch of a day: a whole day is 00:00-24:00")
+    days = [day for part in match[1].split(",") for day in _days(part)]
+    if start < end:
+        return [Window(day, start, end) for day in days]
+    if _HOLIDAY in days:
+        raise HeatprintError(f"{text!r}: a holiday's hours cannot run past midnight")
+    mornings = [Window((day + 1) % 7, 0, end) for day in days if end]
+    return [Window(day, start, _MINUTES) for day in days] + mornings
+
+
+def set_schedule(site: Site, name: str, hours: Sequence[str]) -> None:
+    name, lines = (
+        names.label(name, "schedule"),
+        [names.clean(line, "line").lower() for line in hours],
+    )
+    if not 1 <= len(lines) <= MAX_LINES:
+        raise HeatprintError(f"a schedule has 1 to {MAX_LINES} lines of hours")
+    for line in lines:
+        parse_hours(line)
+    with site.writing() as tx:
+        tx.delete(tables.schedules, name=name)
+        tx.insert(tables.schedules, {"name": name, "hours": lines})
+        _publish(tx, "schedule_set", schedule=name, hours=lines)
+
+
+def remove_schedule(site: Site, name: str) -> None:
+    name = names.label(name, "schedule")
+    with site.writing() as tx:
+        if grant := tx.row(tables.grants, schedule=name):
+            raise HeatprintError(f"schedule {name} is in use at door {grant.door}")
+        if not tx.delete(tables.schedules, name=name):
+            raise HeatprintError(f"there is no schedule {name}")
+        _publish(tx, "schedule_removed", schedule=name)
+
+
+def schedules(site: Site) -> dict[str, list[str]]:
+    with site.reading() as tx:
+        return {row.name: row.hours for row in tx.rows(tables.schedules)}
+
+
+def set_holiday(site: Site, day: date, holiday: bool = True) -> None:
+    with site.writing() as tx:
+        tx.delete(tables.holidays, day=day)
+        if holiday:
+            tx.insert(tables.holidays, {"day": day})
+        _publish(tx, "holiday_added" if holiday else "holiday_removed", day=day)
+
+
+def holidays(site: Site) -> list[date]:
+    with site.reading() as tx:
+        return [row.day for row in tx.rows(tables.holidays)]
+
+
+def checked_time_zone(name: str) -> str:
+    try:
+        return ZoneInfo(name).key
+    except (KeyError, ValueError, OSError) as error:
+        raise HeatprintError(f"unknown time zone {name!r}: give one like Europe/Paris") from error
+
+
+def checked_addresses(addresses: Sequence[str]) -> list[str]:
+    for address in addresses:
+        if not re.fullmatch(r"tcp://(?!0\.0\.0\.0:)([\w.-]+|\[[0-9a-f:]+\]):[1-9]\d{0,4}", address):
+            raise HeatprintError(f"terminals cannot reach {address!r}: write tcp://NAME:PORT")
+    return list(addresses)
+
+
+def configure(site: Site, time_zone: str | None = None, addresses: Sequence[str] = ()) -> None:
+    """Set the site's time zone, and the addresses at which terminals find its hosts."""
+    with site.writing() as tx:
+        tx.head.time_zone = checked_time_zone(time_zone or tx.head.time_zone)
+        tx.head.addresses = checked_addresses(addresses or tx.head.addresses)
+        _publish(tx, "site_configured", time_zone=tx.head.time_zone, addresses=tx.head.addresses)
+
+
+def time_zone(site: Site) -> ZoneInfo:
+    with site.reading() as tx:
+        return ZoneInfo(tx.head.time_zone)
+
+
+def parse_moment(text: str, zone: ZoneInfo, end_of_day: bool = False) -> float:
+    """An ISO date or time, as UTC seconds. With no offset it is on the site's clock."""
+    try:
+        moment = datetime.fromisoformat(text.strip())
+        if end_of_day and len(text.strip()) <= len("2030-12-31"):
+            moment += timedelta(days=1)
+        return moment.replace(tzinfo=moment.tzinfo or zone).timestamp()
+    except (ValueError, OverflowError) as error:
+        raise HeatprintError(
+            f"cannot read {text!r}: write 2030-12-31 or 2030-12-31T18:00"
+        ) from error
+
+
+def load(tx: Transaction) -> Rules:
+    windows = {
+        row.name: tuple(window for line in row.hours for window in parse_hours(line))
+        for row in tx.rows(tables.schedules)
+    }
+    return Rules(tx.head.time_zone, tuple(row.day for row in tx.rows(tables.holidays)), windows)
+
+
+def _publish(tx: Transaction, action: str, **detail: object) -> None:
+    tx.next_revision()
+    tx.head.layout += 1
+    audit.note(tx, action, **detail)
+
+
+def _days(text: str) -> list[int]:
+    if text.strip() == "daily":
+        return list(range(7))
+    if "-" not in text:
+        return [_day(text, DAYS)]
+    first, last = (_day(end, DAYS[:7]) for end in text.split("-", 1))
+    return [(first + step) % 7 for step in range((last - first) % 7 + 1)]
+
+
+def _day(text: str, choices: Sequence[str]) -> int:
+    text = text.strip()
+    for index, name in enumerate(choices):
+        if len(text) >= 3 and name.startswith(text):
+            return index
+    raise HeatprintError(f"{text!r} is not a day: use mon to sun, daily, or holidays")

@@ -1,0 +1,102 @@
+"""An open site. Every admin function takes one: the command line and the console both call them."""
+
+import copy
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Self
+
+from msgspec.structs import asdict
+from sqlalchemy import Connection
+
+from heatprint.errors import HeatprintError
+from heatprint_host.keys import Keys
+from heatprint_host.settings import Settings
+from heatprint_host.store import tables
+from heatprint_host.store.database import SCHEMA, Database
+from heatprint_host.store.transaction import Head, Transaction, read_head
+
+_NO_SITE = "the database holds no site: run `heatprint host init`, or restore a backup"
+
+
+class Site:
+    """Threads may share one. A change takes effect in every running host within moments."""
+
+    def __init__(self, settings: Settings, actor: str) -> None:
+        self.settings = settings
+        self.actor = actor  # who the audit log says is acting
+        self.keys = Keys.load(settings.key_file)
+        self.database = Database(settings.database)
+        if self.database.schema() != SCHEMA:
+            self.database.migrate()
+
+    @classmethod
+    def create(cls, settings: Settings, actor: str) -> Self:
+        """Make the keys, unless they exist, and a site with nothing in it."""
+        if not settings.key_file.exists():
+            _refuse_existing(Database(settings.database))
+            Keys.new().save(settings.key_file)
+        site = cls(settings, actor)
+        _refuse_existing(site.database)
+        key_id = list(site.keys.storage)[-1]
+        head = Head(later_epoch(0), 1, 0, 0, 0, b"", key_id, "UTC", [])
+        with site.database.transaction(write=True) as connection:
+            Transaction(connection, head, site.keys, actor).insert(tables.site, asdict(head))
+        return site
+
+    def acting_as(self, actor: str) -> Self:
+        other = copy.copy(self)
+        other.actor = actor
+        return other
+
+    @contextmanager
+    def reading(self) -> Iterator[Transaction]:
+        with self.database.transaction(write=False) as connection:
+            yield self._begin(connection, lock=False)
+
+    @contextmanager
+    def writing(self) -> Iterator[Transaction]:
+        with self.database.transaction(write=True) as connection, self.within(connection) as tx:
+            yield tx
+        if tx.destroyed:
+            self.database.scrub()
+
+    @contextmanager
+    def within(self, connection: Connection) -> Iterator[Transaction]:
+        """Write as part of a transaction that is already open."""
+        tx = self._begin(connection, lock=True)
+        before = copy.copy(tx.head)
+        yield tx
+        if tx.head != before:
+            tx.update(tables.site, {}, **asdict(tx.head))
+
+    def close(self) -> None:
+        self.database.close()
+
+    def _begin(self, connection: Connection, lock: bool) -> Transaction:
+        head = read_head(connection, lock)
+        if head is None:
+            raise HeatprintError(_NO_SITE)
+        return Transaction(connection, head, self._keys_with(head.key_id), self.actor)
+
+    def _keys_with(self, key_id: str) -> Keys:
+        """The keys, read again if they have been rotated since."""
+        if key_id not in self.keys.storage:
+            self.keys = Keys.load(self.settings.key_file)
+        if key_id not in self.keys.storage:
+            raise HeatprintError(
+                f"{self.settings.key_file} lacks storage key {key_id}, which this data needs"
+            )
+        return self.keys
+
+
+def later_epoch(epoch: int) -> int:
+    """The clock keeps two restores of one backup from starting the same epoch."""
+    return max(epoch + 1, int(time.time()))
+
+
+def _refuse_existing(database: Database) -> None:
+    if database.schema():
+        with database.transaction(write=False) as connection:
+            if read_head(connection, lock=False):
+                raise HeatprintError("the database already holds a site")

@@ -1,0 +1,1 @@
+"""The site's database. All of the host's SQL is in this package."""

@@ -1,0 +1,101 @@
+"""SQLite or PostgreSQL, behind the same two kinds of transaction."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from sqlalchemy import URL, Connection, Engine, create_engine, event, inspect, make_url
+from sqlalchemy.exc import DBAPIError
+
+from heatprint.errors import HeatprintError
+
+SCHEMA = "0001"  # the newest migration, named here so that opening need not load Alembic
+LOCK_TIMEOUT_S = 30
+
+
+class StoreFault(HeatprintError):
+    """The database is unreachable, full, locked or damaged. Nothing was changed."""
+
+
+class Database:
+    def __init__(self, place: Path | str) -> None:
+        self.file = place if isinstance(place, Path) else None
+        self._engine = _sqlite(place) if isinstance(place, Path) else _postgresql(place)
+
+    @contextmanager
+    def transaction(self, write: bool) -> Iterator[Connection]:
+        """A reader sees one moment throughout. A writer commits durably, or not at all."""
+        try:
+            with self._engine.connect() as connection:
+                if self.file:
+                    connection.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
+                elif write:  # a host that freezes must not hold the others up for ever
+                    connection.exec_driver_sql(
+                        f"SET LOCAL idle_in_transaction_session_timeout = '{LOCK_TIMEOUT_S}s'"
+                    )
+                else:
+                    connection.execution_options(isolation_level="REPEATABLE READ")
+                yield connection
+                connection.commit()
+        except DBAPIError as error:
+            cause = str(error.orig).partition("\n")[0]
+            raise StoreFault(f"the database failed: {cause}") from error
+
+    def schema(self) -> str | None:
+        with self.transaction(write=False) as connection:
+            if not inspect(connection).has_table("alembic_version"):
+                return None
+            return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
+
+    def migrate(self) -> None:
+        from alembic import command, config, util
+
+        settings = config.Config()
+        settings.set_main_option("script_location", f"{__package__}:migrations")
+        with self.transaction(write=True) as settings.attributes["connection"]:
+            try:
+                command.upgrade(settings, SCHEMA)
+            except util.CommandError as error:
+                raise HeatprintError(
+                    f"the database is of a newer Heatprint than this one: upgrade it ({error})"
+                ) from error
+
+    def scrub(self) -> None:
+        """SQLite overwrites what is deleted, but its log holds the old pages until this."""
+        if self.file:
+            with self._engine.connect() as connection:
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+
+def _sqlite(path: Path) -> Engine:
+    if not path.exists():  # closing any descriptor of an open database would drop its locks
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        path.touch(mode=0o600)
+    engine = create_engine(
+        URL.create("sqlite", database=str(path)),
+        connect_args={"isolation_level": None, "timeout": LOCK_TIMEOUT_S},
+        hide_parameters=True,
+        max_overflow=-1,
+    )
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: sqlite3.Connection, _: object) -> None:
+        connection.executescript(
+            """PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON;
+            PRAGMA cache_size=-65536; PRAGMA wal_autocheckpoint=10000;"""
+        )
+
+    return engine
+
+
+def _postgresql(url: str) -> Engine:
+    return create_engine(
+        make_url(url).set(drivername="postgresql+psycopg"),
+        connect_args={"connect_timeout": 5, "tcp_user_timeout": LOCK_TIMEOUT_S * 1000},
+        hide_parameters=True,
+        pool_pre_ping=True,
+    )

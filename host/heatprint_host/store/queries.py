@@ -1,0 +1,207 @@
+"""The queries that plain row access cannot express. Each one pages along an index."""
+
+from collections.abc import Iterable, Sequence
+from importlib import import_module
+
+from sqlalchemy import ColumnElement, exists, func, literal, or_, select, tuple_
+
+from heatprint.wire.messages import Cursor
+from heatprint_host.store.tables import (
+    audit,
+    enrollments,
+    fitted,
+    handles,
+    hands,
+    memberships,
+    models,
+    outboxes,
+    people,
+    templates,
+    terminals,
+    tombstones,
+)
+from heatprint_host.store.transaction import Row, Transaction, chunks, matching
+
+
+def last_serial(tx: Transaction) -> int:
+    return tx.fetch(select(func.max(people.c.serial)))[0][0] or 0
+
+
+def holders(tx: Transaction, digests: Sequence[bytes]) -> dict[bytes, int]:
+    """The serial number of a person who has each handle, for those that are taken."""
+    return {
+        row.digest: row.serial for some in chunks(digests) for row in tx.rows(handles, digest=some)
+    }
+
+
+def people_page(
+    tx: Transaction,
+    digests: Sequence[bytes],
+    group: str | None,
+    statuses: list[str],
+    before: int | None,
+    limit: int,
+) -> Sequence[Row]:
+    """People who have every one of the handles, newest first."""
+    lists = [(handles.alias(), "digest", digest) for digest in digests]
+    lists += [(memberships.alias(), "group", group)] if group else []  # type: ignore[list-item]
+    # Ordering by the first list's own column lets its index be walked, with no sort.
+    serial = lists[0][0].c.serial if lists else people.c.serial
+    status = people.c.status + "" if lists or len(statuses) > 1 else people.c.status
+    query = select(people).where(status.in_(statuses))
+    for table, column, value in lists:
+        query = query.where(table.c.serial == people.c.serial, table.c[column] == value)
+    if before is not None:
+        query = query.where(serial < before)
+    return tx.fetch(query.order_by(serial.desc()).limit(limit))
+
+
+def people_by_status(tx: Transaction) -> dict[str, int]:
+    query = select(people.c.status, func.count()).group_by(people.c.status)
+    return {row[0]: row[1] for row in tx.fetch(query)}
+
+
+def group_sizes(tx: Transaction) -> dict[str, int]:
+    query = select(memberships.c.group, func.count()).group_by(memberships.c.group)
+    return {row[0]: row[1] for row in tx.fetch(query.order_by(memberships.c.group))}
+
+
+def changed_people(
+    tx: Transaction, cursor: Cursor, groups: Iterable[str] | None, limit: int
+) -> Sequence[Row]:
+    """People changed after the cursor. Given a door's groups, only those it may hold or need."""
+    place = tuple_(people.c.revision, people.c.id)
+    query = select(people).where(place > tuple_(literal(cursor.number), literal(cursor.person)))
+    if groups is not None:
+        member = exists().where(
+            memberships.c.person == people.c.id, memberships.c.group.in_(list(groups))
+        )
+        sent_earlier = or_(people.c.added <= cursor.since, people.c.revision > cursor.begun.number)
+        query = query.where(or_(sent_earlier, member))
+    return tx.fetch(query.order_by(people.c.revision, people.c.id).limit(limit))
+
+
+def people_before(tx: Transaction, column: str, utc: float, limit: int) -> Sequence[Row]:
+    return tx.fetch(select(people).where(people.c[column] < utc).limit(limit))
+
+
+def tombstones_after(tx: Transaction, number: int, limit: int) -> Sequence[Row]:
+    query = select(tombstones).where(tombstones.c.number > number)
+    return tx.fetch(query.order_by(tombstones.c.number).limit(limit))
+
+
+def unconfirmed_tombstones(
+    tx: Transaction, buried: int, revision: int, limit: int
+) -> Sequence[Row]:
+    """Those that a terminal which has confirmed only so much has yet to act on."""
+    unsettled = or_(tombstones.c.settled.is_(None), tombstones.c.settled > revision)
+    pending = or_(tombstones.c.number > buried, (tombstones.c.kind == "erased") & unsettled)
+    query = select(tombstones).where(pending)
+    return tx.fetch(query.order_by(tombstones.c.number.desc()).limit(limit))
+
+
+def hands_of(tx: Transaction, persons: list[str]) -> Sequence[Row]:
+    query = select(hands.c.number, hands.c.person, hands.c.side, hands.c.sensor)
+    return tx.fetch(query.where(hands.c.person.in_(persons)).order_by(hands.c.number))
+
+
+def hand_numbers(
+    tx: Transaction, sensor: str, after: int = 0, limit: int | None = None
+) -> list[int]:
+    query = select(hands.c.number).where(hands.c.sensor == sensor, hands.c.number > after)
+    return [number for (number,) in tx.fetch(query.order_by(hands.c.number).limit(limit))]
+
+
+def hands_with_keys(tx: Transaction, numbers: list[int]) -> Sequence[Row]:
+    query = select(hands, people.c.key).join(people, people.c.id == hands.c.person)
+    return tx.fetch(query.where(hands.c.number.in_(numbers)).order_by(hands.c.number))
+
+
+def templates_after(tx: Transaction, model: str, hand: int, limit: int) -> Sequence[Row]:
+    query = select(templates, people.c.key).join(people, people.c.id == templates.c.person)
+    query = query.where(templates.c.model == model, templates.c.hand > hand)
+    return tx.fetch(query.order_by(templates.c.hand).limit(limit))
+
+
+def templates_of(tx: Transaction, model: str | None, persons: list[str]) -> Sequence[Row]:
+    # The model is compared as an expression, so that the people are looked up by index.
+    query = select(templates).where(
+        templates.c.person.in_(persons), templates.c.model + "" == model
+    )
+    return tx.fetch(query) if model and persons else []
+
+
+def models_in(tx: Transaction, *states: str) -> Sequence[Row]:
+    """Everything about the models but their data."""
+    columns = [column for column in models.c if column.name not in ("key", "sealed")]
+    return tx.fetch(select(*columns).where(models.c.state.in_(states)))
+
+
+def enrollments_where(tx: Transaction, **where: object) -> Sequence[Row]:
+    """Everything about the enrollments but their captures, newest first."""
+    columns = [column for column in enrollments.c if not column.name.startswith("sealed")]
+    query = select(*columns).where(*matching(enrollments, where))
+    return tx.fetch(query.order_by(enrollments.c.closes_utc.desc()))
+
+
+def unlocking(tx: Transaction, now_utc: float) -> set[str]:
+    query = select(terminals.c.id).where(terminals.c.unlock_by_utc > now_utc)
+    return {terminal for (terminal,) in tx.fetch(query)}
+
+
+def set_sequences(tx: Transaction, sequences: dict[tuple[str, str], int]) -> None:
+    dialect = import_module(f"sqlalchemy.dialects.{tx.connection.dialect.name}")
+    statement = dialect.insert(outboxes)
+    statement = statement.on_conflict_do_update(
+        index_elements=["terminal", "outbox"], set_={"sequence": statement.excluded.sequence}
+    )
+    rows = [{"terminal": t, "outbox": o, "sequence": last} for (t, o), last in sequences.items()]
+    tx.connection.execute(statement, rows)
+
+
+def append_audit(tx: Transaction, rows: Sequence[tuple[object, ...]]) -> None:
+    """Straight to the driver: preparing each row's values would halve the rate of events."""
+    mark = "?" if tx.connection.dialect.name == "sqlite" else "%s"
+    statement = f"INSERT INTO audit VALUES ({', '.join([mark] * len(audit.c))})"
+    tx.connection.exec_driver_sql(statement, rows)
+
+
+def audit_page(
+    tx: Transaction,
+    equal: dict[str, object],
+    times_utc: tuple[float | None, float | None],
+    numbers: tuple[int, int | None],
+    newest_first: bool,
+    limit: int,
+) -> Sequence[Row]:
+    """Entries from the first time up to the second, and between the two numbers."""
+    (since_utc, until_utc), (after, before) = times_utc, numbers
+    conditions: list[ColumnElement[bool]] = [*matching(audit, equal), audit.c.number > after]
+    conditions += [audit.c.number < before] if before is not None else []
+    conditions += [audit.c.utc >= since_utc] if since_utc is not None else []
+    conditions += [audit.c.utc < until_utc] if until_utc is not None else []
+    order = audit.c.number.desc() if newest_first else audit.c.number
+    return tx.fetch(select(audit).where(*conditions).order_by(order).limit(limit))
+
+
+def last_accept_utc(tx: Transaction, person: str) -> float:
+    query = select(func.max(audit.c.utc)).where(audit.c.person == person, audit.c.what == "accept")
+    return tx.fetch(query)[0][0] or 0.0
+
+
+def confirmations(tx: Transaction) -> Sequence[Row]:
+    query = select(terminals.c.name, terminals.c.revision, terminals.c.buried)
+    return tx.fetch(query.where(terminals.c.status == "active").order_by(terminals.c.name))
+
+
+def settle_erasures(tx: Transaction) -> None:
+    """Note the revision for each erased person on whom no model is fitted any more."""
+    in_a_model = exists().where(fitted.c.person == tombstones.c.subject)
+    statement = tombstones.update().where(tombstones.c.settled.is_(None), ~in_a_model)
+    tx.connection.execute(statement.values(settled=tx.head.revision))
+
+
+def sequences(tx: Transaction, wanted: set[tuple[str, str]]) -> dict[tuple[str, str], int]:
+    """The last sequence number stored from each (terminal, outbox) that has sent any."""
+    rows = tx.rows(outboxes, outbox=[outbox for _, outbox in wanted])
+    return {(t, outbox): last for outbox, t, last in rows if (t, outbox) in wanted}

@@ -1,0 +1,226 @@
+"""The schema. A change here needs a migration, and a test compares the two.
+
+A `key` column is that row's own key, sealed under the site's storage key. A `sealed` column is
+sealed under the key of its person or model. Times are seconds since 1970, in UTC.
+"""
+
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Date,
+    Double,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+)
+
+metadata = MetaData()
+
+Number = BigInteger().with_variant(Integer, "sqlite")  # there, an INTEGER key is the row id
+
+
+def _key(name: str, kind: Any = Text) -> Column[Any]:
+    return Column(name, kind, primary_key=True, autoincrement=False)
+
+
+def _always(name: str, kind: Any = Text, **options: Any) -> Column[Any]:
+    return Column(name, kind, nullable=False, **options)
+
+
+# One row. Every writer locks it, so changes commit in the order of their numbers.
+site = Table(
+    "site",
+    metadata,
+    _key("epoch", Number),
+    _always("revision", Number),
+    _always("layout", Number),  # counts changes to doors, rules, models and who may connect
+    _always("notice", Number),  # counts changes to enrollments and unlocks
+    _always("audited", Number),
+    _always("audit_hash", LargeBinary),
+    _always("key_id"),
+    _always("time_zone"),
+    _always("addresses", JSON),
+)
+
+people = Table(
+    "people",
+    metadata,
+    _key("id"),
+    _always("serial", Number, index=True),  # the order of listing
+    _always("status"),  # active, suspended, revoked or erased
+    Column("key", LargeBinary),
+    Column("sealed", LargeBinary),
+    _always("added", Number),  # the revision that added them
+    _always("revision", Number),  # the revision that last changed them
+    Column("leaves_utc", Double, index=True),  # revoked then, or expiring then
+    Column("used_utc", Double, index=True),  # enrolled then, or known to have entered since
+    Index("people_by_revision", "revision", "id", "added"),
+    Index("people_by_status", "status", "serial"),
+)
+
+# Keyed digests of cards, typed ids and names, by which sealed people are found.
+handles = Table(
+    "handles",
+    metadata,
+    _key("digest", LargeBinary),
+    _key("serial", Number),
+    Index("handles_of", "serial"),
+    sqlite_with_rowid=False,
+)
+
+memberships = Table(
+    "memberships",
+    metadata,
+    _key("person"),
+    _key("group"),
+    _always("serial", Number),
+    Index("memberships_by_group", "group", "serial"),
+    sqlite_with_rowid=False,
+)
+
+tombstones = Table(
+    "tombstones",
+    metadata,
+    _key("subject"),
+    _always("kind"),
+    _always("number", Number, index=True),
+    _always("signature", LargeBinary),
+    Column("settled", Number),  # the revision that has no trace of an erased person
+)
+
+hands = Table(
+    "hands",
+    metadata,
+    _key("number", Number),
+    _always("person", index=True),
+    _always("side"),
+    _always("sensor"),
+    _always("sealed", LargeBinary),  # the reference captures
+    Index("hands_by_sensor", "sensor", "number"),
+)
+
+models = Table(
+    "models",
+    metadata,
+    _key("id"),
+    _always("method"),
+    _always("sensor"),
+    _always("state"),  # building, current or retired
+    _always("stale", Boolean),  # to be replaced, whatever the site's size
+    _always("fitted_on", Integer),
+    _always("through", Number),  # every hand up to this number has its template
+    Column("key", LargeBinary),
+    Column("sealed", LargeBinary),
+)
+
+fitted = Table("fitted", metadata, _key("person"), _key("model"))
+
+templates = Table(
+    "templates",
+    metadata,
+    _key("model"),
+    _key("hand", Number),
+    _always("person"),
+    _always("sealed", LargeBinary),
+    Index("templates_of", "person", "model"),
+)
+
+enrollments = Table(
+    "enrollments",
+    metadata,
+    _key("id"),
+    _always("person", index=True),
+    _always("terminal"),
+    _always("side"),
+    _always("sensor"),
+    _always("state", index=True),  # place, trial, saving, searching, done, failed or cancelled
+    _always("closes_utc", Double),
+    _always("step", Integer),
+    _always("taken", Integer),
+    _always("judging", Boolean),
+    Column("problem", Text),
+    Column("trial_score", Double),
+    Column("hand", Number),
+    Column("lookalikes", JSON),
+    Column("sealed_latest", LargeBinary),
+    Column("sealed_kept", LargeBinary),
+)
+
+doors = Table(
+    "doors",
+    metadata,
+    _key("name"),
+    _always("sensor"),
+    _always("method"),
+    Column("model", Text),
+    _always("reset", Number),  # a terminal that is older than this needs the whole gallery
+)
+
+grants = Table("grants", metadata, _key("door"), _key("group"), Column("schedule", Text))
+schedules = Table("schedules", metadata, _key("name"), _always("hours", JSON))
+holidays = Table("holidays", metadata, _key("day", Date))
+
+terminals = Table(
+    "terminals",
+    metadata,
+    _key("id"),
+    _always("name", index=True),
+    _always("door", index=True),
+    _always("status"),  # invited, active or revoked
+    _always("token_key", LargeBinary),
+    _always("token_expires_utc", Double),
+    Column("public_key", LargeBinary, index=True),
+    Column("seen_utc", Double),
+    _always("revision", Number),  # what it has confirmed, within the site's epoch
+    _always("buried", Number),
+    _always("health", JSON),
+    Column("unlock_by_utc", Double, index=True),
+)
+
+subscribers = Table(
+    "subscribers", metadata, _key("id"), _always("name"), _always("public_key", LargeBinary)
+)
+
+# The last sequence number stored from each outbox, which delivers in order.
+outboxes = Table(
+    "outboxes",
+    metadata,
+    _key("outbox"),
+    _key("terminal"),
+    _always("sequence", Number),
+    sqlite_with_rowid=False,
+)
+
+audit = Table(
+    "audit",
+    metadata,
+    _key("number", Number),
+    _always("utc", Double, index=True),
+    _always("kind"),
+    _always("what"),
+    Column("door", Text),
+    Column("terminal", Text),
+    Column("person", Text),
+    _always("detail"),
+    _always("hash", LargeBinary),
+    Index("audit_by_kind", "kind", "number"),
+    Index("audit_by_door", "door", "number"),
+    Index("audit_by_person", "person", "number"),
+)
+
+hosts = Table("hosts", metadata, _key("name"), _always("seen_utc", Double), _always("faults", JSON))
+
+accounts = Table(
+    "accounts",
+    metadata,
+    _key("name"),
+    _always("role"),  # admin or viewer
+    _always("password_hash"),
+)

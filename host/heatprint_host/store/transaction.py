@@ -1,0 +1,114 @@
+"""One transaction on the site: plain row access, its counters, and its keys."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, TypeVar
+
+import msgspec
+from sqlalchemy import ColumnElement, Connection, Executable, Table, bindparam, func, select
+from sqlalchemy import Row as _Row
+
+from heatprint.sealing import digest, seal, unseal
+from heatprint_host.keys import Keys
+from heatprint_host.store import tables
+
+T = TypeVar("T")
+Row = _Row[*tuple[Any, ...]]
+
+MAX_IN = 10_000  # values in one IN list; SQLite allows 32,766 in a statement
+
+
+class Head(msgspec.Struct):
+    """The site's own row. What a writer changes here is saved with the rest."""
+
+    epoch: int
+    revision: int
+    layout: int
+    notice: int
+    audited: int
+    audit_hash: bytes
+    key_id: str
+    time_zone: str
+    addresses: list[str]
+
+
+class Transaction:
+    """In `where` arguments, a list means any of its values."""
+
+    def __init__(self, connection: Connection, head: Head, keys: Keys, actor: str) -> None:
+        self.connection = connection
+        self.head = head
+        self.keys = keys
+        self.actor = actor
+        self.destroyed = False  # whether something was deleted that must leave no trace
+
+    def next_revision(self) -> int:
+        self.head.revision += 1
+        return self.head.revision
+
+    def wrap(self, key: bytes, owner: str) -> bytes:
+        return seal(self.keys.storage[self.head.key_id], key, f"the key of {owner}")
+
+    def unwrap(self, wrapped: bytes, owner: str) -> bytes:
+        return unseal(self.keys.storage[self.head.key_id], wrapped, f"the key of {owner}")
+
+    def handle(self, text: str) -> bytes:
+        return digest(self.keys.storage[self.head.key_id], text.encode())
+
+    def fetch(self, query: Executable) -> Sequence[Row]:
+        return self.connection.execute(query).all()
+
+    def rows(self, table: Table, **where: object) -> Sequence[Row]:
+        return rows_of(self.connection, table, **where)
+
+    def row(self, table: Table, **where: object) -> Row | None:
+        return self.connection.execute(
+            select(table).where(*matching(table, where)).limit(1)
+        ).first()
+
+    def count(self, table: Table, **where: object) -> int:
+        query = select(func.count()).select_from(table).where(*matching(table, where))
+        return self.connection.execute(query).scalar_one()
+
+    def insert(self, table: Table, *rows: Mapping[str, object]) -> None:
+        if rows:
+            self.connection.execute(table.insert(), rows)
+
+    def update(self, table: Table, where: Mapping[str, object], **values: object) -> int:
+        statement = table.update().where(*matching(table, where)).values(values)
+        return self.connection.execute(statement).rowcount
+
+    def delete(self, table: Table, **where: object) -> int:
+        return self.connection.execute(table.delete().where(*matching(table, where))).rowcount
+
+    def update_each(self, table: Table, rows: Mapping[str, Mapping[str, object]]) -> None:
+        """Give many rows new values, each by its `id`."""
+        if rows:
+            statement = table.update().where(table.c.id == bindparam("_id"))
+            self.connection.execute(
+                statement, [{**values, "_id": id} for id, values in rows.items()]
+            )
+
+
+def read_head(connection: Connection, lock: bool) -> Head | None:
+    row = connection.execute(_LOCK_HEAD if lock else _READ_HEAD).first()
+    return Head(*row) if row else None
+
+
+def rows_of(connection: Connection, table: Table, **where: object) -> Sequence[Row]:
+    query = select(table).where(*matching(table, where))
+    return connection.execute(query.order_by(*table.primary_key)).all()
+
+
+def matching(table: Table, where: Mapping[str, object]) -> list[ColumnElement[bool]]:
+    return [
+        table.c[name].in_(value) if isinstance(value, list) else table.c[name] == value
+        for name, value in where.items()
+    ]
+
+
+def chunks(values: Sequence[T], size: int = MAX_IN) -> Iterator[list[T]]:
+    return (list(values[start : start + size]) for start in range(0, len(values), size))
+
+
+_READ_HEAD = select(tables.site)
+_LOCK_HEAD = _READ_HEAD.with_for_update()

@@ -1,0 +1,127 @@
+"""Terminals: inviting, admitting and revoking them, and what the host knows of each."""
+
+import time
+
+import msgspec
+
+from heatprint.errors import HeatprintError
+from heatprint.sealing import new_secret, public_key
+from heatprint.wire.messages import Joined, Token
+from heatprint_host import audit, doors, names, removal
+from heatprint_host.keys import new_id
+from heatprint_host.site import Site
+from heatprint_host.store import tables
+from heatprint_host.store.transaction import Row, Transaction
+
+TOKEN_VALID_S = 3600.0
+UNLOCK_WITHIN_S = 5.0
+SILENT_AFTER_S = 25.0  # a terminal reports every 5 s, and the host notes it at least every 15
+
+
+class Terminal(msgspec.Struct, frozen=True):
+    id: str
+    name: str
+    door: str
+    status: str  # invited, active or revoked
+    connected: bool
+    current: bool  # it has confirmed the site's newest revision
+    revision: int
+    seen_utc: float | None
+    version: str = ""
+    backlog: int = 0  # events that it has yet to deliver
+    faults: dict[str, str] = {}
+
+
+class Invitation(msgspec.Struct, frozen=True):
+    terminal: str
+    name: str
+    door: str
+    token: str
+    expires_utc: float
+
+
+def invite(
+    site: Site, door: str, name: str | None = None, valid_s: float = TOKEN_VALID_S
+) -> Invitation:
+    """A one-time token, which the host does not keep. It voids an unused one of the same name."""
+    secret, terminal, expires_utc = new_secret(), new_id(), time.time() + valid_s
+    with site.writing() as tx:
+        door = doors.row_of(tx, door).name
+        name = names.label(name or door, "terminal")
+        if tx.row(tables.terminals, name=name, status="active"):
+            raise HeatprintError(f"terminal {name} has joined: revoke it, or give another name")
+        if not tx.head.addresses:
+            raise HeatprintError("the site has no address for terminals: set one with `configure`")
+        tx.delete(tables.terminals, name=name, status="invited")
+        row = {"id": terminal, "name": name, "door": door, "status": "invited"}
+        key = {"token_key": public_key(secret), "token_expires_utc": expires_utc}
+        tx.insert(tables.terminals, row | key | {"revision": 0, "buried": 0, "health": {}})
+        tx.head.layout += 1
+        audit.note(tx, "terminal_invited", door=door, terminal=terminal)
+        token = Token(public_key(tx.keys.link), secret, tuple(tx.head.addresses))
+    return Invitation(terminal, name, door, str(token), expires_utc)
+
+
+def admit(tx: Transaction, terminal: str, key: bytes) -> Joined:
+    """Spend a token. The same key may ask again, as the answer may have been lost."""
+    row = tx.row(tables.terminals, id=terminal, status=["invited", "active"])
+    if row is None or row.public_key not in (None, key):
+        raise HeatprintError("that token has been used or withdrawn")
+    if row.public_key is None:
+        if tx.row(tables.terminals, public_key=key) or tx.row(tables.subscribers, public_key=key):
+            raise HeatprintError("that key is already in use: delete joining.key and join again")
+        tx.update(tables.terminals, {"id": terminal}, status="active", public_key=key)
+        tx.head.layout += 1
+        audit.note(tx, "terminal_joined", door=row.door, terminal=terminal)
+    return Joined(terminal, row.door)
+
+
+def revoke(site: Site, terminal: str) -> None:
+    """Cut a terminal off at once. If it is connected, it also wipes its gallery."""
+    with site.writing() as tx:
+        removal.bury(tx, row_of(tx, terminal).id, "key")
+
+
+def unlock(site: Site, door: str) -> None:
+    """Ask the door's terminals to unlock within 5 s or never. Each logs a release if it does."""
+    with site.writing() as tx:
+        door = doors.row_of(tx, door).name
+        connected = [row.id for row in tx.rows(tables.terminals, door=door) if is_connected(row)]
+        if not connected:
+            raise HeatprintError(f"door {door} is not connected, and an unlock is never queued")
+        tx.update(tables.terminals, {"id": connected}, unlock_by_utc=time.time() + UNLOCK_WITHIN_S)
+        tx.head.notice += 1
+        audit.note(tx, "unlock_requested", door=door)
+
+
+def take_unlocks(tx: Transaction, terminals: list[str]) -> dict[str, float]:
+    """The deadlines of these terminals' unlocks, which no host will be given again."""
+    rows = tx.rows(tables.terminals, id=terminals)
+    tx.update(tables.terminals, {"id": terminals}, unlock_by_utc=None)
+    tx.head.notice += 1
+    return {row.id: row.unlock_by_utc for row in rows if row.unlock_by_utc}
+
+
+def listing(site: Site, revoked: bool = False) -> list[Terminal]:
+    statuses = ["invited", "active"] + ["revoked"] * revoked
+    with site.reading() as tx:
+        rows = tx.rows(tables.terminals, status=statuses)
+    return sorted((_described(row, tx.head.revision) for row in rows), key=lambda one: one.name)
+
+
+def is_connected(row: Row) -> bool:
+    return row.status == "active" and time.time() - (row.seen_utc or 0) < SILENT_AFTER_S
+
+
+def row_of(tx: Transaction, terminal: str) -> Row:
+    """By name or by id."""
+    name, live = names.label(terminal, "terminal"), ["invited", "active"]
+    row = tx.row(tables.terminals, name=name, status=live)
+    if row := row or tx.row(tables.terminals, id=name, status=live):
+        return row
+    raise HeatprintError(f"there is no terminal {terminal}")
+
+
+def _described(row: Row, revision: int) -> Terminal:
+    link = (is_connected(row), row.revision == revision, row.revision, row.seen_utc)
+    return Terminal(row.id, row.name, row.door, row.status, *link, **row.health)

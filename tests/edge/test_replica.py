@@ -1,0 +1,137 @@
+import math
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from heatprint.errors import HeatprintError
+from heatprint.model import Template
+from heatprint.site import Member
+from heatprint.wire.messages import Cursor, Page, Revision, Tombstone, Update
+from heatprint_edge.sync.age import SAVE_EVERY_S, Moment
+from heatprint_edge.sync.replica import Replica
+
+KEY = bytes(32)
+ADA = Member("ada", (7654321,), "246813", templates=(Template("m", b"the shape of a hand" * 300),))
+BOB = Member("bob", (2,))
+
+
+def update(number, members=(), removed=(), *, epoch=1, whole=False, last=True, first=True, out=()):
+    revision = Revision(epoch, number)
+    cursor = None if last else Cursor(revision, 0, number, "x")
+    page = Page(first, whole, list(members), list(removed), cursor, revision)
+    stones = [Tombstone(subject, kind, b"signed") for subject, kind in out]
+    return Update(0.0, revision, b"", stones, page=page)
+
+
+@pytest.fixture
+def replica(tmp_path):
+    with closing(Replica(tmp_path, KEY)) as replica:
+        replica.apply(update(1, [ADA], whole=True))
+        yield replica
+
+
+def on_disk(folder):
+    return b"".join(path.read_bytes() for path in folder.iterdir())
+
+
+def test_a_card_is_never_taken_for_a_typed_id(replica):
+    assert replica.by_card(7654321) == replica.by_typed_id("246813") == ADA
+    assert replica.by_card(246813) is replica.by_typed_id("7654321") is None
+
+
+def test_a_revision_counts_only_once_its_last_page_is_in(replica):
+    replica.apply(update(2, [BOB], ["ada"], last=False))
+    assert (replica.members(), replica.position.revision.number) == ([ADA], 1)
+    replica.apply(update(2, first=False))
+    assert (replica.members(), replica.position.revision.number) == ([BOB], 2)
+    assert replica.by_card(7654321) is None
+
+
+def test_a_transfer_that_starts_again_drops_the_earlier_pages(replica):
+    replica.apply(update(2, [BOB], last=False))
+    replica.apply(update(3))
+    assert replica.members() == [ADA]
+
+
+def test_an_older_revision_is_refused(replica):
+    replica.apply(update(5, removed=["ada"]))
+    with pytest.raises(HeatprintError, match="older"):
+        replica.apply(update(4, [ADA]))
+    assert replica.members() == []
+
+
+def test_a_tombstone_outlasts_a_restore_and_is_handed_back_until_reissued(replica):
+    replica.apply(update(2, out=[("ada", "erased")]))
+    assert replica.handed_back() == []
+    replica.apply(update(1, [ADA, BOB], epoch=2, whole=True))
+    assert replica.members() == [BOB]
+    replica.apply(update(2, epoch=2, out=[("ada", "revoked")]))
+    assert replica.handed_back() == [Tombstone("ada", "erased", b"signed")]
+    replica.apply(update(3, epoch=2, out=[("ada", "erased")]))
+    assert replica.handed_back() == []
+
+
+def test_the_file_shows_nothing_and_an_erased_member_leaves_it(replica, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "replica.db")) as connection:
+        ((sealed,),) = connection.execute("SELECT sealed FROM members")
+    assert not any(secret in on_disk(tmp_path) for secret in (b"shape of", b"246813", b"7654321"))
+    assert sealed[:16] in on_disk(tmp_path)
+    replica.apply(update(2, out=[("ada", "erased")]))
+    files = on_disk(tmp_path)
+    assert not any(sealed[at : at + 16] in files for at in range(0, len(sealed) - 16, 100))
+
+
+def test_on_a_full_disk_a_revocation_still_holds_and_the_gallery_ages(replica):
+    replica._writer.sql.execute("PRAGMA query_only=ON")
+    before_s = replica.age_s
+    assert not replica.apply(update(2, [BOB], out=[("ada", "revoked")]))
+    assert (replica.members(), replica.position.revision.number) == ([], 1)
+    assert replica.fault and replica.age_s > before_s
+    replica._writer.sql.execute("PRAGMA query_only=OFF")
+    assert replica.apply(update(2, [BOB], out=[("ada", "revoked")]))
+    assert (replica.members(), replica.fault) == ([BOB], None)
+
+
+@pytest.mark.parametrize("damage", ["junk", "other key"])
+def test_an_unreadable_file_denies_and_starts_afresh(replica, tmp_path, damage):
+    replica.close()
+    if damage == "junk":
+        (tmp_path / "replica.db").write_bytes(b"junk" * 5000)
+    with closing(Replica(tmp_path, KEY if damage == "junk" else b"k" * 32)) as again:
+        assert (again.healed, again.age_s, len(again)) == (True, math.inf, 0)
+        again.apply(update(1, [BOB], whole=True))
+        assert again.members() == [BOB]
+
+
+def test_a_member_swapped_in_the_file_opens_no_door(replica, tmp_path):
+    replica.apply(update(2, [BOB]))
+    with closing(sqlite3.connect(tmp_path / "replica.db")) as connection, connection:
+        connection.execute("UPDATE members SET sealed = (SELECT max(sealed) FROM members)")
+    assert None in (replica.member("ada"), replica.member("bob"))
+    assert replica.age_s == math.inf
+    replica.tend()
+    assert replica.position.revision == Revision()
+
+
+def test_age_is_powered_on_time_across_restarts_and_reboots(tmp_path):
+    now = Moment("first boot", 100.0)
+
+    def restart():
+        return closing(Replica(tmp_path, KEY, lambda: now))
+
+    with restart() as replica:
+        assert replica.age_s == math.inf
+        replica.apply(update(1, whole=True))
+    now = Moment("first boot", 1100.0)
+    with restart() as replica:
+        assert replica.age_s == 1000
+        replica.tend()
+    now = Moment("second boot", 20.0)
+    with restart() as replica:
+        assert replica.age_s == 1000 + SAVE_EVERY_S + 20
+        replica.apply(update(2, last=False))
+        assert replica.age_s > 1000
+        replica.apply(update(2, first=False))
+    with restart() as replica:
+        assert replica.age_s == 0

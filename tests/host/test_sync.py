@@ -1,0 +1,192 @@
+"""The gallery and the events, through the real link."""
+
+import datetime
+import time
+from contextlib import closing
+
+import pytest
+
+from heatprint.errors import HeatprintError
+from heatprint.events import Alarm
+from heatprint.packing import pack
+from heatprint.site import Window
+from heatprint.wire.messages import Batch, Position, Report
+from heatprint_edge.sync.replica import Replica
+from heatprint_host import audit, doors, people, removal, rules, terminals
+from heatprint_host.records import Details
+from tests.host.rig import ACCEPT, add, entries
+from tests.support import eventually
+
+
+def test_a_door_gets_only_the_people_it_admits(rig):
+    doors.add(rig.site, "lab", allows={"chemists": None})
+    ada = add(rig.site, "Ada", 1, typed_id="11", duress_id="12", expires_utc=2e9)
+    front, lab = rig.terminal(), rig.terminal("lab", "lab")
+    bob = add(rig.site, "Bob", 2, ("staff", "chemists"))
+    rig.settle()
+    assert {member.person for member in front.replica.members()} == {ada, bob}
+    assert [member.person for member in lab.replica.members()] == [bob]
+    assert front.replica.by_card(1) == front.replica.by_typed_id("12") == front.replica.member(ada)
+    assert front.replica.member(ada).expires_utc == 2e9
+    assert front.replica.age_s < 60
+
+
+def test_each_kind_of_change_reaches_the_door(rig):
+    site, front = rig.site, rig.terminal()
+    ada = add(site, "Ada", 1)
+    for change, cards in [
+        (lambda: people.change(site, ada, cards=(2, 3)), {2, 3}),
+        (lambda: people.suspend(site, ada), set()),
+        (lambda: people.resume(site, ada), {2, 3}),
+        (lambda: doors.disallow(site, "front", "staff"), set()),
+        (lambda: doors.allow(site, "front", {"staff": None}), {2, 3}),
+        (lambda: people.change(site, ada, groups=("guests",)), set()),
+    ]:
+        change()
+        rig.settle()
+        assert {card for card in (1, 2, 3) if front.replica.by_card(card)} == cards
+
+
+def test_schedules_holidays_and_the_time_zone_reach_the_door(rig):
+    site, front, day = rig.site, rig.terminal(), datetime.date(2030, 12, 25)
+    rules.set_schedule(site, "nights", ["fri 22:00-06:00"])
+    rules.set_schedule(site, "unused", ["mon 01:00-02:00"])
+    rules.set_holiday(site, day)
+    rules.configure(site, "Europe/Paris")
+    doors.allow(site, "front", {"cleaners": "nights"})
+    add(site, "Cleaner", 1, ("cleaners",))
+    add(site, "Both", 2, ("cleaners", "staff"))
+    rig.settle()
+    assert front.replica.by_card(1).schedules == ("nights",)
+    assert front.replica.by_card(2).schedules is None
+    held = front.replica.rules
+    assert (held.time_zone, held.holidays) == ("Europe/Paris", (day,))
+    assert held.schedules == {"nights": (Window(4, 1320, 1440), Window(5, 0, 360))}
+
+
+def test_a_revocation_is_pending_until_the_last_terminal_confirms(rig):
+    ada = add(rig.site, "Ada", 1)
+    front, back = rig.terminal(), rig.terminal("back")
+    rig.settle()
+    back.stop()
+    removal.revoke(rig.site, ada)
+    eventually(lambda: removal.progress(rig.site, ada).confirmed == ["front"])
+    assert front.replica.by_card(1) is None
+    assert [one.waiting for one in removal.pending(rig.site)] == [["back"]]
+    back.start()
+    eventually(lambda: not removal.pending(rig.site))
+    assert back.replica.by_card(1) is None
+
+
+def test_a_transfer_survives_interruption_and_changes_at_every_page(rig):
+    site, terminal = rig.site, rig.terminal()
+    rig.settle()
+    terminal.stop()
+    ids = people.add(site, [Details(f"P{n}", (n,), ("staff",)) for n in range(700)])
+    people.add(site, [Details(f"Guest {n}", groups=("guests",)) for n in range(700)])
+    gone, pages = sorted(ids)[:3], 0
+    changes = [
+        lambda: people.change(site, gone[0], groups=()),
+        lambda: removal.revoke(site, gone[1]),
+        lambda: people.suspend(site, gone[2]),
+    ]
+    replica = None
+    while replica is None or replica.position.cursor:
+        replica = Replica(terminal.folder, terminal.identity.storage_key)
+        assert len(replica) == 0
+        with terminal.connect() as link, closing(replica):
+            replica.apply(link.ask(Report(replica.position)))
+        pages += 1
+        if changes:
+            changes.pop()()
+    with closing(Replica(terminal.folder, terminal.identity.storage_key)) as replica:
+        assert {member.person for member in replica.members()} == set(ids) - set(gone)
+    assert pages == 4  # the guests cost this door nothing
+
+
+def test_a_revocation_does_not_wait_for_a_transfer_to_end(rig):
+    ada, terminal = add(rig.site, "Ada", 9999), rig.terminal()
+    rig.settle()
+    terminal.stop()
+    people.add(rig.site, [Details(f"P{n}", (n,), ("staff",)) for n in range(300)])
+    removal.revoke(rig.site, ada)
+    replica = Replica(terminal.folder, terminal.identity.storage_key)
+    with terminal.connect() as link, closing(replica):
+        assert replica.by_card(9999)
+        replica.apply(link.ask(Report(replica.position)))
+        assert replica.position.cursor
+        assert replica.by_card(9999) is None
+
+
+def test_events_made_while_the_host_is_down_arrive_once_and_urgent_ones_first(rig):
+    front = rig.terminal()
+    rig.host.stop()
+    eventually(lambda: not front.uplink.connected)
+    for _ in range(150):
+        front.outbox.append(ACCEPT)
+    front.outbox.append(Alarm(alarm="duress", recorded_utc=time.time()), urgent=True)
+    rig.serve()
+    eventually(lambda: len(front.outbox) == 0)
+    stored = [entry for entry in entries(rig.site) if entry["kind"] != "admin"]
+    assert [entry["what"] for entry in stored] == ["duress"] + ["accept"] * 150
+    assert [entry["sequence"] for entry in stored[1:]] == list(range(1, 151))
+    assert {entry["door"] for entry in stored} == {"front"}
+    audit.verify(rig.site)
+
+
+def test_a_batch_whose_answer_was_lost_is_stored_once(rig):
+    terminal = rig.joined()
+    events = [(n, pack(ACCEPT)) for n in range(1, 6)]
+    with terminal.connect() as link:
+        for batch in (Batch("a", events[:3]), Batch("a", events), Batch("b", events[:1])):
+            link.ask(Report(Position(), batch=batch))
+    stored = [(entry["outbox"], entry["sequence"]) for entry in entries(rig.site, kind="decision")]
+    assert stored == [*(("a", n) for n in range(1, 6)), ("b", 1)]
+
+
+def test_a_damaged_event_becomes_a_gap_and_blocks_nothing(rig):
+    odd = [b"\xc1", pack(Alarm(alarm="a\0", recorded_utc=None)), b"\x91" * 2000]
+    timeless = pack(Alarm(alarm="tamper", recorded_utc=float("nan")))
+    with rig.joined().connect() as link:
+        link.ask(Report(Position(), batch=Batch("a", list(enumerate([*odd, timeless], 1)))))
+    assert [entry["what"] for entry in entries(rig.site)][-4:] == ["gap"] * 3 + ["tamper"]
+    audit.verify(rig.site)
+
+
+def test_the_host_shows_a_terminals_health(rig):
+    rig.terminal().uplink.report({"plate": "unplugged\n"})
+    eventually(lambda: terminals.listing(rig.site)[0].faults == {"plate": "unplugged "})
+    assert terminals.listing(rig.site)[0].connected
+
+
+def test_an_unlock_is_given_once(rig):
+    front = rig.terminal()
+    terminals.unlock(rig.site, "front")
+    eventually(front.uplink.take_unlock)
+    add(rig.site, "Ada")
+    rig.settle()
+    assert not front.uplink.take_unlock()
+    assert entries(rig.site, what="unlock_requested")[0]["actor"] == "tester"
+
+
+def test_an_unlock_is_never_queued(rig, monkeypatch):
+    front = rig.joined()
+    with pytest.raises(HeatprintError, match="not connected"):
+        terminals.unlock(rig.site, "front")
+    front.start().stop()
+    monkeypatch.setattr(terminals, "UNLOCK_WITHIN_S", 0.0)
+    terminals.unlock(rig.site, "front")
+    front.start()
+    rig.settle()
+    assert not front.uplink.take_unlock()
+
+
+def test_an_unlock_that_the_door_takes_too_late_is_void(rig, monkeypatch):
+    front = rig.terminal()
+    terminals.unlock(rig.site, "front")
+    add(rig.site, "Ada")
+    rig.settle()
+    later_s = time.monotonic() + 5
+    with monkeypatch.context() as patch:
+        patch.setattr(time, "monotonic", lambda: later_s)
+        assert not front.uplink.take_unlock()
