@@ -1,0 +1,107 @@
+import datetime
+
+import pytest
+
+from heatprint.site import Member, Rules, Window
+from heatprint_edge.door.clock import Anchor, SiteClock
+from heatprint_edge.door.schedule import time_refusal
+
+RULES = Rules(
+    "Europe/Berlin",
+    holidays=(datetime.date(2026, 12, 25),),
+    schedules={
+        "office": tuple(Window(day, 8 * 60, 18 * 60) for day in range(5)),
+        "night": (Window(6, 2 * 60, 3 * 60),),
+        "holidays": (Window(7, 0, 1440),),
+    },
+)
+
+
+def utc(text):
+    return datetime.datetime.fromisoformat(f"{text}Z").timestamp()
+
+
+def passes(when, *schedules):
+    return time_refusal(Member("a", schedules=schedules), RULES, utc(when)) is None
+
+
+@pytest.mark.parametrize(
+    ("when", "expected"),
+    [
+        ("2026-03-27T06:59:59", False),
+        ("2026-03-27T07:00", True),  # Friday, 08:00 in winter
+        ("2026-03-27T16:59:59", True),
+        ("2026-03-27T17:00", False),
+        ("2026-03-28T10:00", False),  # Saturday
+        ("2026-03-30T06:00", True),  # Monday, 08:00 in summer
+        ("2026-03-30T16:00", False),
+    ],
+)
+def test_office_hours_follow_the_wall_clock_across_daylight_saving(when, expected):
+    assert passes(when, "office") == expected
+
+
+def test_a_repeated_hour_is_open_twice_and_a_skipped_one_never():
+    assert passes("2026-10-25T00:30", "night")
+    assert passes("2026-10-25T01:30", "night")
+    assert not passes("2026-10-25T02:00", "night")
+    assert not any(passes(f"2026-03-29T0{hour}:30", "night") for hour in range(4))
+
+
+def test_a_holiday_replaces_its_weekday_from_local_midnight():
+    assert not passes("2026-12-25T10:00", "office")
+    assert passes("2026-12-24T23:00", "office", "holidays")
+    assert not passes("2026-12-24T22:59", "office", "holidays")
+
+
+def test_an_unknown_schedule_and_an_empty_list_admit_nobody():
+    assert not passes("2026-03-27T10:00", "gone")
+    assert not passes("2026-03-27T10:00")
+
+
+def test_expiry_is_exact():
+    member = Member("a", expires_utc=100.0)
+    assert time_refusal(member, RULES, 99.9) is None
+    assert time_refusal(member, RULES, 100.0) == "expired"
+
+
+def test_an_untrusted_clock_stops_only_those_who_depend_on_it():
+    assert time_refusal(Member("a"), RULES, None) is None
+    assert time_refusal(Member("a", expires_utc=9e9), RULES, None) == "clock_untrusted"
+    assert time_refusal(Member("a", schedules=("office",)), RULES, None) == "clock_untrusted"
+
+
+NOON = utc("2026-06-01T12:00")
+
+
+def test_the_time_is_the_hosts_whatever_the_system_says():
+    clock = SiteClock("boot", has_battery=False)
+    assert clock.now(10.0, NOON).utc is None
+    clock.hear(NOON, 10.0)
+    assert clock.now(70.0, system_utc=0.0).utc == NOON + 60
+
+
+def test_the_time_survives_a_restart_but_not_a_reboot():
+    anchor = Anchor("boot", 10.0, NOON)
+    assert SiteClock("boot", False, anchor).now(20.0, 0.0).utc == NOON + 10
+    assert SiteClock("next boot", False, anchor).now(20.0, NOON + 99).utc is None
+
+
+def test_a_battery_clock_is_trusted_unless_it_has_gone_back():
+    clock = SiteClock("next boot", True, Anchor("boot", 10.0, NOON))
+    assert clock.now(20.0, NOON + 99).utc == NOON + 99
+    assert clock.now(20.0, 0.0).utc is None
+
+
+def test_a_host_at_1970_is_not_believed():
+    clock = SiteClock("boot", False)
+    clock.hear(3600.0, 10.0)
+    assert clock.now(10.0, NOON).utc is None
+
+
+def test_the_anchor_moves_for_a_correction_and_not_for_jitter():
+    clock = SiteClock("boot", False, anchor := Anchor("boot", 0.0, NOON))
+    clock.hear(NOON + 5.3, 5.0)
+    assert clock.anchor == anchor
+    clock.hear(NOON - 3600, 5.0)
+    assert clock.now(5.0, 0.0).utc == NOON - 3600
