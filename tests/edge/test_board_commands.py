@@ -173,7 +173,8 @@ def test_the_plate_emulator_takes_commands():
         Plate("plate", load_key(Path("flash"))) as plate,
     ):
         assert send("play missing.npz").startswith("error")
-        assert send("touch 3") == "ok"
+        assert "silicone" in send("fake wax 3")
+        assert send("fake metal 3") == send("lift") == send("touch 3") == "ok"
         eventually(lambda: plate.read(np.arange(1012)).celsius.max() > 23)
         send("unplug")
         with pytest.raises(BoardFault):

@@ -17,7 +17,7 @@ class Board:
     def __init__(self, key: bytes | None) -> None:
         self.key = key  # whoever runs the board stores it when it changes
         self.boot = os.urandom(4)
-        self.heard_ms = -SESSION_MS  # when the last genuine request came
+        self.heard_ms = 0  # when the last genuine request came
         self._deframer = frames.Deframer()
         self._session: frames.Seal | None = None
         self._number = self._session_ends_ms = 0

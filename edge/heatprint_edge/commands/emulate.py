@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ import numpy as np
 from heatprint.captures import Recording
 from heatprint.errors import HeatprintError
 from heatprint.readers import read_capture
+from heatprint.simulation.fakes import FAKES
 from heatprint.simulation.hands import Person, Visit
 from heatprint.simulation.plate import PlateSettings, hand
 from heatprint_edge.drivers.link import load_key, save_key
@@ -52,6 +54,7 @@ def plate(port: Path, key_file: Path, sensor_ms: float, room_c: float, seed: int
 
     \b
     touch PERSON       the hand of simulated person 0, 1, 2..., placed anew each time
+    fake KIND PERSON   room, silicone, metal, water-glove or flat
     play FILE          a recording; --room-c should be the room that it was made in
     lift
     unplug | plug | babble [on|off]
@@ -59,8 +62,18 @@ def plate(port: Path, key_file: Path, sensor_ms: float, room_c: float, seed: int
     settings = PlateSettings(sensor_s=sensor_ms / 1000, room_c=room_c)
     board = PlateEmulator(port, _stored_key(key_file), settings, seed)
     rng = np.random.default_rng(seed)
+
+    def arrive(person: str) -> tuple[Person, Visit]:
+        return Person.random(int(person)), replace(Visit.random(rng), room_c=room_c)
+
+    def fake(kind: str, person: str) -> None:
+        if kind not in FAKES:
+            raise HeatprintError(f"the fakes are {', '.join(FAKES)}")
+        board.touch(FAKES[kind](*arrive(person), rng))
+
     commands: _Commands = {
-        "touch": lambda person: board.touch(hand(Person.random(int(person)), Visit.random(rng))),
+        "touch": lambda person: board.touch(hand(*arrive(person))),
+        "fake": fake,
         "play": lambda file: board.touch(_recording(Path(file))),
         "lift": board.lift,
     }
@@ -102,6 +115,7 @@ def camera(port: Path, seed: int) -> None:
 
     \b
     show PERSON        the hand of simulated person 0, 1, 2..., held anew each time
+    fake KIND PERSON   room, silicone, metal, water-glove or flat
     play FILE          footage of 160 x 120 temperatures
     clear
     unplug | plug

@@ -1,4 +1,8 @@
-"""The door board. Every method raises BoardFault while the board is away."""
+"""The door board.
+
+Every method raises BoardFault while the board is away. If it was the reply that got lost, the board
+has carried the command out, once.
+"""
 
 import struct
 import time
