@@ -25,7 +25,8 @@ class FlatField(msgspec.Struct, frozen=True, eq=False):
         if frame_c.shape != self.offsets_c.shape:
             raise HeatprintError("the flat field is another camera's: calibrate again")
         frame_c = frame_c - self.offsets_c
-        return np.where(self.bad, cv2.medianBlur(frame_c, 3), frame_c)
+        frame_c[self.bad] = cv2.medianBlur(frame_c, 3)[self.bad]
+        return frame_c
 
     def save(self, path: Path) -> None:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -82,7 +82,8 @@ def _summarise(file: str, capture: Capture) -> tuple[Summary, list[Stage]]:
         frames, first = capture.frames, capture.frames[0] if capture.radiometric else np.empty(0)
         hands, stages = _in_footage(capture)
     count, rows, columns = frames.shape
-    return Summary(file, count, rows, columns, *_temperatures(first), hands), stages
+    low, high, mean = _temperatures(first)
+    return Summary(file, count, rows, columns, low, high, mean, hands), stages
 
 
 def _temperatures(frame_c: np.ndarray) -> tuple[float, float, float] | tuple[None, None, None]:

@@ -36,7 +36,7 @@ def _read_workbook(data: bytes, kelvin_per_count: float | None) -> Footage:
         closing(openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)) as book,
     ):
         for sheet in book.worksheets:
-            sheet.reset_dimensions()  # type: ignore[union-attr]  # exporters misstate them
+            sheet.reset_dimensions()  # exporters misstate them
             table = (["" if cell is None else str(cell) for cell in row] for row in sheet.values)
             with suppress(NoGrid):
                 return read_grid(table, kelvin_per_count)

@@ -81,7 +81,7 @@ def _overlays(rgb: np.ndarray, strays: np.ndarray) -> np.ndarray:
     """What is off the palette, white or black lettering, and the gaps and fringes of both."""
     stroke = np.ones((max(strays.shape) // 160 * 2 + 3,) * 2, np.uint8)
     red, green, blue = cv2.split(rgb)
-    white, black = cv2.min(cv2.min(red, green), blue), ~cv2.max(cv2.max(red, green), blue)
+    white, black = cv2.min(cv2.min(red, green), blue), 255 - cv2.max(cv2.max(red, green), blue)
     drawn = (strays | _lettering(white, stroke) | _lettering(black, stroke)).astype(np.uint8)
     return cv2.dilate(cv2.morphologyEx(drawn, cv2.MORPH_CLOSE, stroke), np.ones((3, 3))) > 0
 
@@ -89,8 +89,8 @@ def _overlays(rgb: np.ndarray, strays: np.ndarray) -> np.ndarray:
 def _lettering(ink: np.ndarray, stroke: np.ndarray) -> np.ndarray:
     """Marks that are sharp and thin throughout. A finger is joined to a palm, so it stays."""
     inked = (ink > 180).astype(np.uint8)
-    count, blobs = cv2.connectedComponents(inked)
-    thin = np.arange(count) > 0
+    blobs: np.ndarray = cv2.connectedComponents(inked)[1]
+    thin = np.arange(blobs.max() + 1) > 0
     thin[blobs[cv2.erode(inked, stroke) > 0]] = False
     sharp = cv2.morphologyEx(ink, cv2.MORPH_TOPHAT, stroke) > 90
     return np.asarray(thin[blobs] & sharp)
@@ -103,7 +103,7 @@ def _fill(levels: np.ndarray, hidden: np.ndarray) -> np.ndarray:
     _, nearest = cv2.distanceTransformWithLabels(
         hidden.astype(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
     )
-    return levels[~hidden][nearest - 1]
+    return np.asarray(levels[~hidden][nearest - 1])
 
 
 def _subject_is_low(levels: np.ndarray) -> bool:

@@ -92,9 +92,9 @@ def _shape(record: memoryview) -> tuple[int, int]:
 
 def _counts(record: memoryview) -> np.ndarray:
     (rows, columns), body = _shape(record), record[32:]
-    if body[:4] == b"\x89PNG":
+    if bytes(body[:4]) == b"\x89PNG":
         return _png_counts(body, rows, columns)
-    if body[:4] == b"\xff\xd8\xff\xf7":
+    if bytes(body[:4]) == b"\xff\xd8\xff\xf7":
         return _jpeg_ls_counts(body, rows, columns)
     return np.frombuffer(body, f"{_order(record)}u2", rows * columns).reshape(rows, columns)
 

@@ -4,7 +4,7 @@ import io
 import warnings
 
 import numpy as np
-from PIL import Image, ImageOps, ImageSequence
+from PIL import Image, ImageOps, ImageSequence, UnidentifiedImageError
 
 from heatprint.captures import Footage
 from heatprint.errors import HeatprintError
@@ -33,7 +33,7 @@ def _open(data: bytes) -> Image.Image:
         image = Image.open(io.BytesIO(data), formats=_FORMATS)
     except Image.DecompressionBombError as error:
         raise HeatprintError(f"too large: the limit is {MAX_FRAME_PIXELS:,} pixels") from error
-    except Image.UnidentifiedImageError as error:
+    except UnidentifiedImageError as error:
         raise HeatprintError("a damaged or cut image, or a video") from error
     check_size(1, image.height, image.width)
     return image

@@ -44,10 +44,10 @@ class Conditions(NamedTuple):
         with np.errstate(all="ignore"):
             own = (counts - stray) / (self.emissivity * air * window) + self.offset
             # Sky can read below the curve's end. It is then as cold as the curve goes.
-            kelvin: np.ndarray = self.b / np.log(self.r1 / (self.r2 * own.clip(1)) + self.f)
+            kelvin = self.b / np.log(self.r1 / (self.r2 * own.clip(1)) + self.f)
         if not (kelvin > 0).all() or not np.isfinite(kelvin).all():
             raise HeatprintError("the FLIR file's calibration gives no temperatures")
-        return kelvin - ZERO_C_K
+        return np.asarray(kelvin - ZERO_C_K)
 
     def _signal(self, kelvin: float) -> float:
         return self.r1 / (self.r2 * (exp(self.b / kelvin) - self.f)) - self.offset
