@@ -4,28 +4,95 @@ Only differences count, so it does not matter how far a site's people are from t
 A measure that either side lacks says nothing, for or against.
 """
 
+from collections.abc import Callable
+from functools import lru_cache
+from typing import NamedTuple
+
+import msgspec
 import numpy as np
 
-from heatprint.camera.gauges import BETWEEN, MISPLACEMENT, WITHIN
-from heatprint.kernels.misfit import misfits
+from heatprint.camera.gauges import DIGIT, IS_WIDTH, KIND
+from heatprint.camera.variation import ALWAYS, BETWEEN, SOFT, SWELLING, WITHIN
+from heatprint.kernels.misfit import excuses
 
-# Some captures are rougher all over than others, which Student's t allows for.
-_FREEDOM = 20.0
-_MISPLACED = MISPLACEMENT.T @ np.diag([5.0, 5.0, 0.1, 0.1]) ** 2 @ MISPLACEMENT
+# The ways in which a capture goes wrong: one measure, one digit's whole width, or the whole edge.
+_FAULTS = np.column_stack(
+    [np.eye(len(KIND)), *(IS_WIDTH & (digit == DIGIT) for digit in range(5)), SWELLING]
+)
+_FAULT_COST = 8.0  # -2 log of the chance of each
+_STEADIEST = 0.7  # a session's captures agree better than those of different days ever will
+_PRIOR_SPREAD = 0.15  # of the logarithm of an adjustment
+
+Sizes = tuple[float, ...]
 
 
-class Scales:
-    def __init__(self, within: np.ndarray = WITHIN) -> None:
-        same = 2 * within + _MISPLACED
-        covariances = np.array([same, same + 2 * BETWEEN])
-        self._precisions = np.linalg.inv(covariances)
-        self._log_determinants = np.linalg.slogdet(covariances).logabsdet[:, None]
+class Pairs(NamedTuple):
+    """A row for each pair of hands."""
 
-    def weigh(self, differences: np.ndarray, doubts: np.ndarray) -> np.ndarray:
-        """The evidence in each row. `doubts` is the variance beyond the usual, of both sides."""
-        differences, doubts = differences.astype(float), doubts.astype(float)
-        pulls = differences @ self._precisions
-        squares, gains, strays = misfits(self._precisions, pulls, differences, doubts)
-        seen = np.isfinite(doubts).sum(axis=1)
-        costs = (_FREEDOM + seen) * np.log1p(squares / _FREEDOM) + gains + self._log_determinants
-        return np.asarray((costs[1] - costs[0]) / 2 - strays)
+    differences: np.ndarray
+    doubts: np.ndarray  # the variance beyond the usual, of both sides
+    soft: np.ndarray  # whether either has soft edges
+
+
+class Spreads(msgspec.Struct, frozen=True):
+    """How large each cause of variation is at a site, as a multiple of the usual."""
+
+    within: Sizes = (1.0,) * len(WITHIN)
+    between: Sizes = (1.0,) * len(BETWEEN)
+    people: int = 0  # how many this was learnt from
+
+
+def weigh(pairs: Pairs, spreads: Spreads) -> np.ndarray:
+    one, faults = _costs(pairs, spreads.within, (0.0,) * len(BETWEEN))
+    two, _ = _costs(pairs, spreads.within, spreads.between)
+    # Faults are held against one hand only, or a gross mismatch would favour neither side.
+    return np.asarray((two - one - _FAULT_COST * faults) / 2)
+
+
+def learn_spreads(same: Pairs, different: Pairs, people: int) -> Spreads:
+    usual, nothing = Spreads(), (0.0,) * len(BETWEEN)
+    within = _likeliest(lambda sizes: _costs(same, sizes, nothing), usual.within, _STEADIEST)
+    between = _likeliest(lambda sizes: _costs(different, within, sizes), usual.between, 0.2)
+    return Spreads(within, between, people)
+
+
+def _likeliest(
+    costs: Callable[[Sizes], tuple[np.ndarray, np.ndarray]], sizes: Sizes, least: float
+) -> Sizes:
+    """Each size in turn, by ever smaller steps, for as far as the data outweigh the prior."""
+
+    def total(sizes: Sizes) -> float:
+        fit, faults = costs(sizes)
+        return float(
+            (fit + _FAULT_COST * faults).sum() + ((np.log(sizes) / _PRIOR_SPREAD) ** 2).sum()
+        )
+
+    for step in (1.8, 1.35, 1.15):
+        for i in range(len(sizes)):
+            tries = (max(sizes[i] * factor, least) for factor in (1, step, 1 / step))
+            sizes = min(((*sizes[:i], size, *sizes[i + 1 :]) for size in tries), key=total)
+    return sizes
+
+
+def _costs(pairs: Pairs, within: Sizes, between: Sizes) -> tuple[np.ndarray, np.ndarray]:
+    """Each pair's -2 log likelihood with its faults excused, and the number of those."""
+    costs, faults = np.zeros((2, len(pairs.soft)))
+    for soft in set(pairs.soft.tolist()):
+        rows = pairs.soft == soft
+        pulling, precision, log_determinant = _gaussian(within, between, soft)
+        differences = pairs.differences[rows]
+        pulls = differences @ pulling
+        squares = np.einsum("ij,ij->i", pulls[:, : len(KIND)], differences)
+        changes, faults[rows] = excuses(precision, pulls, pairs.doubts[rows], _FAULT_COST)
+        costs[rows] = log_determinant + squares + changes
+    return costs, faults
+
+
+@lru_cache(maxsize=16)
+def _gaussian(within: Sizes, between: Sizes, soft: bool) -> tuple[np.ndarray, np.ndarray, float]:
+    causes = np.tensordot(np.square(within), WITHIN, 1) + np.tensordot(
+        np.square(between), BETWEEN, 1
+    )
+    covariance = 2 * (ALWAYS + causes + soft * SOFT)  # a difference has that of both sides
+    pulling = np.linalg.solve(covariance, _FAULTS)
+    return pulling, _FAULTS.T @ pulling, float(np.linalg.slogdet(covariance).logabsdet)

@@ -1,4 +1,4 @@
-"""The measures of a posed hand: where each is taken, and how it varies.
+"""The measures of a posed hand: what each is, and where it is taken.
 
 Every measure but the last is a length in millimetres, by which the hand differs from the standard
 one. The last is the logarithm of the hand's real size.
@@ -44,58 +44,12 @@ def _gauges() -> list[Gauge]:
 
 KIND, DIGIT, AT_MM, ALONG, STANDARD_MM = map(np.array, zip(*_gauges(), strict=True))
 
-_IS_PLACE = np.isin(KIND, ["reach", "knuckle", "valley", "palm"])
-_IS_WIDTH = KIND == "width"
+IS_PLACE = np.isin(KIND, ["reach", "knuckle", "valley", "palm"])
+IS_WIDTH = KIND == "width"
 
 # What each measure gains if the standard hand was laid over the real one a millimetre off in x or
 # in y, a radian off, or too small by a factor of e.
 MISPLACEMENT = np.array(
-    [_IS_PLACE * (move * ALONG.conj()).real for move in (1, 1j, 1j * AT_MM, AT_MM)]
+    [IS_PLACE * (move * ALONG.conj()).real for move in (1, 1j, 1j * AT_MM, AT_MM)]
 )
 MISPLACEMENT[3] += STANDARD_MM - (KIND == "size")
-
-
-def by_kind(**values: float) -> np.ndarray:
-    return np.array([values.get(kind, 0.0) for kind in KIND])
-
-
-def _shared(loadings: np.ndarray) -> np.ndarray:
-    return np.outer(loadings, loadings)
-
-
-def _smooth(spread_mm: np.ndarray, over_mm: float) -> np.ndarray:
-    """Variation that measures of one kind on one digit share, the more the closer they are."""
-    related = (KIND[:, None] == KIND) & (DIGIT[:, None] == DIGIT)
-    closeness = np.exp(-np.abs(AT_MM[:, None] - AT_MM) / over_mm)
-    return np.asarray(_shared(spread_mm) * related * closeness)
-
-
-# A thumb lies on its side and rolls, and turns about two joints.
-_THUMB = np.where(DIGIT == 0, 3.0, 1.0)
-_TAPER = _IS_WIDTH * (np.abs(AT_MM - KNUCKLES_MM[DIGIT]) / LENGTHS_MM[DIGIT] - 0.64) / 0.26
-
-# The covariance of one hand's measures from capture to capture.
-WITHIN = (
-    # Pressure, a glove, blur and a print's narrower contact all move the whole edge in or out.
-    _shared(0.3 * by_kind(width=2, reach=1, valley=2, palm=1))
-    + _shared(0.15 * _TAPER)
-    + _shared(by_kind(valley=0.9))  # webs stretch as the fingers spread
-    + _shared(by_kind(size=0.007))  # the distance to the camera
-    + _smooth(by_kind(width=0.22) * _THUMB, 40.0)
-    + _smooth(by_kind(palm=0.8), 40.0)
-    + np.diag(by_kind(width=0.14, curve=0.3, reach=0.7, knuckle=1.0, valley=0.7, palm=0.4) * _THUMB)
-    ** 2
-)
-
-# And from person to person: about 5% in size, and 2 to 5% in each proportion.
-BETWEEN = (
-    _shared(by_kind(size=0.055))
-    + _shared(0.05 * STANDARD_MM + by_kind(palm=1.0))  # stout or slender
-    + _shared(0.03 * _IS_PLACE * AT_MM.real * ALONG.real)  # broad or narrow
-    + _shared(by_kind(reach=2.2))  # long or short in the finger
-    + _shared(0.25 * _TAPER)
-    + _smooth(by_kind(width=0.5) * np.sqrt(_THUMB), 35.0)
-    + _smooth(by_kind(palm=1.0), 40.0)
-    + np.diag(by_kind(width=0.1, curve=0.3, reach=1.9, knuckle=0.7, valley=1.1) * np.sqrt(_THUMB))
-    ** 2
-)

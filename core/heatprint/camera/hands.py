@@ -10,7 +10,7 @@ from heatprint.camera import anatomy
 from heatprint.camera.anatomy import as_xy
 from heatprint.camera.digits import Digit, trace_digits
 from heatprint.camera.naming import Naming, name_tips
-from heatprint.camera.outline import Closeup, Look, close_up, edges, inside
+from heatprint.camera.outline import Closeup, Look, close_up, edges, inside, values_at
 from heatprint.camera.palms import Palm, propose_palms
 from heatprint.camera.stack import stack
 from heatprint.camera.stages import Recorder, Stage
@@ -68,6 +68,17 @@ class Hand:
     @property
     def noise(self) -> float:
         return self.closeup.noise
+
+    @property
+    def blur_mm(self) -> float:
+        """The spread of the Gaussian that would make a sharp fingertip as soft as these are."""
+        runs = np.array([tip.run(-30, 30) for tip in self.naming.tips.values()])
+        step = -1j * anatomy.unit(np.gradient(runs, axis=1)) * abs(self.naming.frame.axis)
+        inner, outer, edge = values_at(
+            self.closeup.rise, np.vstack([runs - step, runs + step, runs])
+        ).reshape(3, -1)
+        slope_per_mm = np.median((inner - outer) / np.maximum(4 * edge, 1e-9))
+        return float(0.4 / max(slope_per_mm, 0.01))
 
     @property
     def in_pieces(self) -> bool:

@@ -5,15 +5,14 @@ import numpy as np
 from heatprint.camera.anatomy import DIRECTIONS, KNUCKLES_MM, LENGTHS_MM, VALLEYS_MM, unit
 from heatprint.camera.digits import Digit, exits, sample
 from heatprint.camera.gauges import (
-    BETWEEN,
     CURVES,
     DIGIT,
+    IS_PLACE,
     KIND,
     MISPLACEMENT,
     PALM_EDGES_MM,
     STANDARD_MM,
     STATIONS_MM,
-    WITHIN,
 )
 from heatprint.camera.hands import Hand
 
@@ -94,7 +93,7 @@ def _palm_edges(hand: Hand) -> np.ndarray:
 
 def _aligned(values: np.ndarray, doubts: np.ndarray) -> np.ndarray:
     """Take out what is only the standard hand lying a little off, and leave zero where unseen."""
-    weights = (KIND != "size") / (np.diag(WITHIN + BETWEEN) + doubts)
+    weights = (KIND != "size") / (np.where(IS_PLACE & (DIGIT > 0), 4.0, 20.0) + doubts)
     normal = (MISPLACEMENT * weights) @ MISPLACEMENT.T + np.diag([0.01, 0.01, 20, 20])
     misplacement = np.linalg.solve(normal, (MISPLACEMENT * weights) @ values)
     return np.where(np.isfinite(doubts), values - misplacement @ MISPLACEMENT, 0)

@@ -1,6 +1,6 @@
-"""How well differences between measures fit a Gaussian, when some are doubtful or plain wrong.
+"""How much better differences fit a Gaussian once their doubtful and outlying parts are excused.
 
-Adding variance to one measure changes a precision matrix by one outer product. Only the few
+Adding variance in one direction changes a precision matrix by one outer product. Only the few
 vectors of those products are kept, so no matrix is inverted, or even copied, for a pair of hands.
 """
 
@@ -8,68 +8,53 @@ import numpy as np
 
 from heatprint.kernels.jit import kernel
 
-_OUTLIER = 3.0  # standard deviations, given all the other measures
-_MOST_OUTLIERS = 8
+_MOST_OUTLIERS = 5
 
 
 @kernel
-def misfits(
-    precisions: np.ndarray, pulls: np.ndarray, differences: np.ndarray, doubts: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Under each of two models, each row's squared distance and the gain in its log determinant.
+def excuses(
+    precision: np.ndarray, pulls: np.ndarray, doubts: np.ndarray, least_gain: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """What each row's cost, -2 log likelihood, changes by, and how many outliers it has.
 
-    `pulls` is `differences @ precisions`, and is used up. `doubts` is extra variance. The first
-    model decides what is an outlier; the third result is how far those lay out, as a log ratio.
+    `precision` is between the directions in which variance can be added, and `pulls` is the
+    differences' product with it, which is used up. `doubts` is the variance to add in the first
+    directions. The logarithms of those are left out, since they are the same under any precision.
     """
-    rows, count = differences.shape
-    squares, gains, strays = np.zeros((2, rows)), np.zeros((2, rows)), np.zeros(rows)
-    vectors = np.empty((2, count + _MOST_OUTLIERS, count))
-    diagonals = np.empty((2, count))
-    for row in range(rows):
-        for model in range(2):
-            for i in range(count):
-                diagonals[model, i] = precisions[model, i, i]
-        used = 0
-        for step in range(count + _MOST_OUTLIERS):
-            if step < count:
-                i, doubt = step, doubts[row, step]
-                if doubt == 0:
-                    continue
-            else:
-                i, excess = _worst(pulls[0, row], diagonals[0])
-                if excess <= 1:
-                    break
-                doubt = (excess * _OUTLIER**2 - 1) / diagonals[0, i]
-                strays[row] += _OUTLIER**2 / 4 + np.log(excess)
-            for model in range(2):
-                gains[model, row] += _doubt(
-                    precisions[model],
-                    vectors[model],
-                    used,
-                    pulls[model, row],
-                    diagonals[model],
-                    i,
-                    doubt,
-                )
+    count = len(precision)
+    changes, outliers = np.zeros(len(pulls)), np.zeros(len(pulls))
+    vectors = np.empty((count + _MOST_OUTLIERS, count))
+    usual = np.diag(precision)
+    for row, pull in enumerate(pulls):
+        diagonal, used = usual.copy(), 0
+        for i, doubt in enumerate(doubts[row]):
+            if doubt > 0:
+                changes[row] += _widen(precision, vectors, used, pull, diagonal, i, doubt)
+                used += 1
+        for _ in range(_MOST_OUTLIERS):
+            i, square = _worst(pull, diagonal)
+            if square - 1 - np.log(square) < least_gain:
+                break
+            doubt = (square - 1) / diagonal[i]  # the variance that makes this error likeliest
+            changes[row] += _widen(precision, vectors, used, pull, diagonal, i, doubt)
+            changes[row] += np.log(doubt)
+            outliers[row] += 1
             used += 1
-        for model in range(2):
-            for i in range(count):
-                squares[model, row] += pulls[model, row, i] * differences[row, i]
-    return squares, gains, strays
+    return changes, outliers
 
 
 @kernel
 def _worst(pull: np.ndarray, diagonal: np.ndarray) -> tuple[int, float]:
-    """The measure that the others predict worst, and its squared error as a share of the limit."""
-    worst, most = 0, 0.0
+    """The direction that the rest predict worst, and its squared error in standard deviations."""
+    worst, most = 0, 1.0
     for i in range(len(pull)):
-        if diagonal[i] > 1e-6 and pull[i] ** 2 > most * diagonal[i]:
+        if pull[i] ** 2 > most * diagonal[i] and diagonal[i] > 1e-6:
             worst, most = i, pull[i] ** 2 / diagonal[i]
-    return worst, most / _OUTLIER**2
+    return worst, most
 
 
 @kernel
-def _doubt(
+def _widen(
     precision: np.ndarray,
     vectors: np.ndarray,
     used: int,
@@ -78,14 +63,13 @@ def _doubt(
     i: int,
     doubt: float,
 ) -> float:
-    """Add variance to measure i. The gain returned omits log(doubt), which both models share."""
     vector = vectors[used]
     for j in range(len(vector)):
         vector[j] = precision[i, j]
-    for earlier in range(used):
-        share = vectors[earlier, i]
+    for earlier in vectors[:used]:
+        share = earlier[i]
         for j in range(len(vector)):
-            vector[j] -= share * vectors[earlier, j]
+            vector[j] -= share * earlier[j]
     pivot = vector[i] + 1 / doubt
     scale = 1 / np.sqrt(pivot)
     step = pull[i] * scale
@@ -93,4 +77,4 @@ def _doubt(
         vector[j] *= scale
         pull[j] -= step * vector[j]
         diagonal[j] -= vector[j] ** 2
-    return float(np.log(pivot))
+    return float(np.log(pivot) - step**2)

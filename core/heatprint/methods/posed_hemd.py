@@ -1,11 +1,13 @@
 """The default camera method: HEMD between posed outlines, and the geometry of the fingers."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import msgspec
 import numpy as np
 
-from heatprint.camera.evidence import Scales
+from heatprint.camera.evidence import Pairs, Spreads, learn_spreads, weigh
+from heatprint.camera.gauges import KIND
 from heatprint.camera.hands import largest_hand
 from heatprint.camera.measures import measure
 from heatprint.camera.pose import posed_outline
@@ -14,29 +16,31 @@ from heatprint.methods.base import Method
 from heatprint.scale import Curve
 from heatprint.transport import EmdIndex, bound_vector, emd
 
+_SOFT_MM = 2.2
 _OUTLINE_WEIGHT = 2.0
 _USUAL_EMD_MM = 1.2  # as likely for one hand as for two
 _LEAST_EMD_MM = 0.3  # closer than this is luck
 _OTHER_HAND = -60.0  # the most evidence that a left hand can have for a right one
+_DISAGREEMENT = -20.0  # references that are less alike than this are not merged
 _EVIDENCE_PER_E = 20.0  # the distance falls by a factor of e for this much evidence
-
-_SCALES = Scales()
+_MOST_PAIRS = 300  # of each sort, to learn from
 
 
 class Shape(msgspec.Struct, frozen=True, eq=False, array_like=True):
     """One hand, from one capture or merged from several. A left one is held as its mirror image."""
 
     left: bool
+    soft: bool  # whether its edges are, like a print's
     values: np.ndarray
     doubts: np.ndarray
     points: np.ndarray  # the posed outline
     bounds: np.ndarray
 
     @classmethod
-    def of(cls, left: bool, values: np.ndarray, doubts: np.ndarray) -> "Shape":
+    def of(cls, left: bool, soft: bool, values: np.ndarray, doubts: np.ndarray) -> "Shape":
         points = posed_outline(values)
         measures = values.astype(np.float32), doubts.astype(np.float32)
-        return cls(left, *measures, points, bound_vector(points))
+        return cls(left, soft, *measures, points, bound_vector(points))
 
 
 class Shapes(msgspec.Struct, frozen=True, array_like=True):
@@ -45,11 +49,11 @@ class Shapes(msgspec.Struct, frozen=True, array_like=True):
     shapes: list[Shape]
 
 
-class PosedHemd(Method[Footage, Shape, None, Shapes]):
+class PosedHemd(Method[Footage, Shape, Spreads, Shapes]):
     name = "posed-hemd"
     kind = "camera"
     features_type = Shape
-    basis_type = type(None)
+    basis_type = Spreads
     template_type = Shapes
     prior = Curve((2.0, 1.2, 0.8, 0.6))
 
@@ -57,40 +61,45 @@ class PosedHemd(Method[Footage, Shape, None, Shapes]):
         hand = largest_hand(capture)
         if isinstance(hand, Unsuitable):
             return hand
-        return Shape.of(hand.side == "left", *measure(hand, capture.mm_per_pixel))
+        soft = hand.blur_mm > _SOFT_MM
+        return Shape.of(hand.side == "left", soft, *measure(hand, capture.mm_per_pixel))
 
-    def fit(self, people: Sequence[Sequence[Shape]]) -> None:
-        """Nothing is learnt, so a model holds nobody's data."""
+    def fit(self, people: Sequence[Sequence[Shape]]) -> Spreads:
+        same = [(a, b) for shapes in people for a, b in pairwise(shapes) if a.left == b.left]
+        different = [(these[0], those[-1]) for these, those in pairwise(people)]
+        pairs = (
+            _pairs([a for a, _ in some[:_MOST_PAIRS]], [b for _, b in some[:_MOST_PAIRS]])
+            for some in (same, different)
+        )
+        return learn_spreads(next(pairs), next(pairs), len(people))
 
-    def template(self, basis: None, references: Sequence[Shape]) -> Shapes:
+    def template(self, basis: Spreads, references: Sequence[Shape]) -> Shapes:
         groups: list[list[Shape]] = []
         for reference in references:
-            group = next((group for group in groups if _agrees(reference, group)), None)
+            group = next((group for group in groups if _agrees(basis, reference, group)), None)
             if group is None:
                 groups.append([reference])
             else:
                 group.append(reference)
         return Shapes([_merged(group) for group in groups])
 
-    def distances(self, basis: None, probe: Shape, templates: Sequence[Shapes]) -> np.ndarray:
-        if not templates:
-            return np.empty(0)
+    def distances(self, basis: Spreads, probe: Shape, templates: Sequence[Shapes]) -> np.ndarray:
         owners, shapes = _flattened(templates)
-        geometry, share = _geometry(probe, shapes)
+        geometry, share = _geometry(basis, probe, shapes)
         emds_mm = np.array([emd(probe.points, shape.points) for shape in shapes])
         evidence = geometry + share * _outline_evidence(emds_mm)
-        other_hand = np.array([shape.left != probe.left for shape in shapes])
+        other_hand = np.array([shape.left != probe.left for shape in shapes], bool)
         evidence[other_hand] = np.minimum(evidence[other_hand], _OTHER_HAND)
-        return _distance(np.maximum.reduceat(evidence, np.unique(owners, return_index=True)[1]))
+        best = np.full(len(templates), -np.inf)
+        np.maximum.at(best, owners, evidence)
+        return _distance(best)
 
     def nearest(
-        self, basis: None, probe: Shape, templates: Sequence[Shapes], top: int
+        self, basis: Spreads, probe: Shape, templates: Sequence[Shapes], top: int
     ) -> list[tuple[int, float]]:
         """Exact: shapes are tried by the most evidence they could have, until none could place."""
-        if not templates:
-            return []
         owners, shapes = _flattened(templates)
-        geometry, share = _geometry(probe, shapes)
+        geometry, share = _geometry(basis, probe, shapes)
         index = EmdIndex([s.points for s in shapes], vectors=[s.bounds for s in shapes])
         ceilings = geometry + share * _outline_evidence(index.lower_bounds(probe.points))
         best: dict[int, float] = {}
@@ -108,11 +117,24 @@ def _flattened(templates: Sequence[Shapes]) -> tuple[list[int], list[Shape]]:
     return owners, [shape for template in templates for shape in template.shapes]
 
 
-def _geometry(probe: Shape, shapes: Sequence[Shape]) -> tuple[np.ndarray, np.ndarray]:
+def _stacked(shapes: Sequence[Shape]) -> Pairs:
+    values = np.array([shape.values for shape in shapes], float).reshape(-1, len(KIND))
+    doubts = np.array([shape.doubts for shape in shapes], float).reshape(-1, len(KIND))
+    return Pairs(values, doubts, np.array([shape.soft for shape in shapes], bool))
+
+
+def _pairs(these: Sequence[Shape], those: Sequence[Shape]) -> Pairs:
+    """Row by row, or one shape against many."""
+    a, b = _stacked(these), _stacked(those)
+    return Pairs(a.differences - b.differences, a.doubts + b.doubts, a.soft | b.soft)
+
+
+def _geometry(
+    spreads: Spreads, probe: Shape, shapes: Sequence[Shape]
+) -> tuple[np.ndarray, np.ndarray]:
     """The evidence of the measures, and the share of them that both hands have."""
-    differences = np.array([shape.values for shape in shapes]) - probe.values
-    doubts = np.array([shape.doubts for shape in shapes]) + probe.doubts
-    return _SCALES.weigh(differences, doubts), np.isfinite(doubts).mean(axis=1)
+    pairs = _pairs([probe], shapes)
+    return weigh(pairs, spreads), np.isfinite(pairs.doubts).mean(axis=1)
 
 
 def _outline_evidence(emd_mm: np.ndarray | float) -> np.ndarray:
@@ -123,12 +145,13 @@ def _distance(evidence: np.ndarray | float) -> np.ndarray:
     return np.asarray(np.exp(-np.maximum(evidence, -1000) / _EVIDENCE_PER_E))
 
 
-def _agrees(reference: Shape, group: list[Shape]) -> bool:
-    return reference.left == group[0].left and _geometry(reference, group)[0].max() > -10
+def _agrees(spreads: Spreads, reference: Shape, group: list[Shape]) -> bool:
+    alike = (reference.left, reference.soft) == (group[0].left, group[0].soft)
+    return alike and _geometry(spreads, reference, group)[0].max() > _DISAGREEMENT
 
 
 def _merged(group: list[Shape]) -> Shape:
-    values, doubts = np.array([(shape.values, shape.doubts) for shape in group]).transpose(1, 0, 2)
+    values, doubts, _ = _stacked(group)
     weights = 1 / (1 + doubts)
     mean = (weights * values).sum(axis=0) / np.maximum(weights.sum(axis=0), 1e-9)
-    return Shape.of(group[0].left, mean, doubts.min(axis=0))
+    return Shape.of(group[0].left, group[0].soft, mean, doubts.min(axis=0))
