@@ -13,7 +13,8 @@ import msgspec
 from heatprint.errors import HeatprintError
 from heatprint.sealing import digest
 from heatprint_host.site import Site
-from heatprint_host.store import queries
+from heatprint_host.store import log
+from heatprint_host.store.log import Filter as Filter
 from heatprint_host.store.transaction import Row, Transaction
 
 KINDS = ("decision", "release", "alarm", "gap", "admin")
@@ -32,15 +33,6 @@ class Draft(NamedTuple):
     detail: str  # a JSON object
 
 
-class Filter(msgspec.Struct, frozen=True, kw_only=True):
-    kind: str | None = None
-    what: str | None = None
-    door: str | None = None
-    person: str | None = None  # an id
-    since_utc: float | None = None
-    until_utc: float | None = None
-
-
 EVERYTHING = Filter()
 
 
@@ -52,7 +44,7 @@ def append(tx: Transaction, drafts: Iterable[Draft]) -> None:
         head.audit_hash = _link(tx.keys.audit, head.audit_hash, fields)
         rows.append((*fields, head.audit_hash))
     if rows:
-        queries.append_audit(tx, rows)
+        log.append(tx, rows)
 
 
 def action(
@@ -74,19 +66,9 @@ def note(tx: Transaction, what: str, **detail: Any) -> None:
 
 
 def page(
-    tx: Transaction,
-    wanted: Filter = EVERYTHING,
-    *,
-    after: int = 0,
-    before: int | None = None,
-    newest_first: bool = False,
-    limit: int = _PAGE,
+    tx: Transaction, after: int, wanted: Filter = EVERYTHING, limit: int = _PAGE
 ) -> list[Entry]:
-    fields = {name: getattr(wanted, name) for name in ("kind", "what", "door", "person")}
-    equal = {name: value for name, value in fields.items() if value is not None}
-    times_utc = (wanted.since_utc, wanted.until_utc)
-    rows = queries.audit_page(tx, equal, times_utc, (after, before), newest_first, limit)
-    return [_entry(*row) for row in rows]
+    return [_entry(*row) for row in log.oldest(tx, wanted, after, limit)]
 
 
 def latest(
@@ -94,7 +76,7 @@ def latest(
 ) -> list[Entry]:
     """Newest first. For the next page, pass the last entry's number as `before`."""
     with site.reading() as tx:
-        return page(tx, wanted, before=before, newest_first=True, limit=limit)
+        return [_entry(*row) for row in log.newest(tx, wanted, before, limit)]
 
 
 def pages(
@@ -103,7 +85,7 @@ def pages(
     """Every entry, oldest first; with `follow`, new ones too, for ever."""
     while True:
         with site.reading() as tx:
-            entries = page(tx, wanted, after=after)
+            entries = page(tx, after, wanted)
         if entries:
             yield entries
         if len(entries) == _PAGE:
@@ -139,7 +121,7 @@ def verify(site: Site, anchor: str | None = None) -> str:
 
 def _rows(tx: Transaction) -> Iterator[Row]:
     after = 0
-    while rows := queries.audit_page(tx, {}, (None, None), (after, None), False, _PAGE):
+    while rows := log.oldest(tx, EVERYTHING, after, _PAGE):
         yield from rows
         after = rows[-1].number
 

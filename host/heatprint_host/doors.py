@@ -43,7 +43,7 @@ def add(
         tx.insert(tables.doors, {"name": name, "sensor": sensor, "method": method, "reset": 0})
         audit.note(tx, "door_added", door=name, sensor=sensor, method=method)
         _allow(tx, name, allows or {})
-        assign_models(tx)
+        assign_models(tx, name=name)
 
 
 def allow(site: Site, door: str, allows: Grants) -> None:
@@ -103,11 +103,11 @@ def row_of(tx: Transaction, door: str) -> Row:
     return row
 
 
-def assign_models(tx: Transaction) -> None:
+def assign_models(tx: Transaction, **where: object) -> None:
     """Point each door at its method's current model. A change sends it the whole gallery."""
     current = {model.method: model.id for model in queries.models_in(tx, "current")}
     moves = defaultdict(list)
-    for door in tx.rows(tables.doors):
+    for door in tx.rows(tables.doors, **where):
         model = current.get(door.method) or current.get(BEST[door.sensor])
         if model != door.model:
             moves[model].append(door.name)

@@ -41,9 +41,9 @@ class Keys(msgspec.Struct, frozen=True):
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         write_private(path, _FILE.dump(self))
 
-    def sign(self, data: bytes) -> bytes:
-        """The same data always gets the same signature."""
-        return Ed25519PrivateKey.from_private_bytes(self.signing).sign(data)
+    @property
+    def signer(self) -> Ed25519PrivateKey:
+        return Ed25519PrivateKey.from_private_bytes(self.signing)
 
     def locked(self, passphrase: str) -> bytes:
         if len(passphrase) < MIN_PASSPHRASE:

@@ -222,6 +222,8 @@ def _named(
 ) -> Iterator[Row]:
     digests = [tx.handle(stem) for stem in records.stem_handles(text)[:_MAX_SEARCH_WORDS]]
     wanted = names.words(text)
+    if text.strip() and not wanted:
+        return
     while rows := queries.people_page(tx, digests, group, statuses, before, 200):
         for row in rows:
             name = names.words(records.read(tx, row).details.name) if wanted else []

@@ -14,6 +14,7 @@ from heatprint_host.store.transaction import Row, Transaction
 
 MAX_CARDS = 16
 MAX_GROUPS = 100
+_LAST_UTC = 253_402_387_200
 STEM = 3  # a name is searched by the first letters of each word
 
 
@@ -41,6 +42,8 @@ class Details(msgspec.Struct, frozen=True):
                 raise HeatprintError(f"typed id {typed!r} is not 1 to 12 digits")
         if self.duress_id and self.duress_id == self.typed_id:
             raise HeatprintError("the duress id must differ from the typed id")
+        if self.expires_utc is not None and not 0 < self.expires_utc < _LAST_UTC:
+            raise HeatprintError("the expiry is not between the years 1970 and 9999")
         if self.card_only and not self.cards:
             raise HeatprintError("card-only access needs a card")
         return replace(

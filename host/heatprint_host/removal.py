@@ -13,7 +13,7 @@ from heatprint.wire.messages import Tombstone
 from heatprint_host import audit, records
 from heatprint_host.enrollment import states
 from heatprint_host.site import Site
-from heatprint_host.store import queries, tables
+from heatprint_host.store import log, queries, tables
 from heatprint_host.store.transaction import Row, Transaction
 
 Kind = Literal["revoked", "erased", "key"]
@@ -108,7 +108,7 @@ def expire(site: Site, now_utc: float) -> bool:
             bury(tx, row.id, "erased", cause="retention")
         idle = queries.people_before(tx, "used_utc", unused_since_utc, _BATCH)
         for row in idle:  # entries do not touch a person's row, so the log has the last word
-            entered_utc = queries.last_accept_utc(tx, row.id)
+            entered_utc = log.last_accept_utc(tx, row.id)
             if entered_utc >= unused_since_utc:
                 tx.update(tables.people, {"id": row.id}, used_utc=entered_utc)
             else:
@@ -140,7 +140,8 @@ def _take_off_doors(tx: Transaction, row: Row) -> None:
 
 
 def _signature(tx: Transaction, subject: str, kind: str) -> bytes:
-    return tx.keys.sign(f"heatprint tombstone {kind} {subject}".encode())
+    """Ed25519 gives the same data the same signature, so one is checked by making it again."""
+    return tx.keys.signer.sign(f"heatprint tombstone {kind} {subject}".encode())
 
 
 def _progress(stone: Row, terminals: Sequence[Row]) -> Progress:

@@ -25,10 +25,7 @@ def back_up(site: Site, path: Path) -> None:
         raise HeatprintError(f"{path} exists, and a backup replaces nothing")
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=f".{path.name}.") as folder:
         draft = Path(folder, "site.db")
-        with closing(Database(draft)) as copy:
-            copy.migrate()
-            with site.reading() as tx, copy.transaction(write=True) as target:
-                copy_tables(tx.connection, target)
+        site.database.copy_to(draft)
         draft.replace(path)
     sync_folder(path.parent)
     with site.writing() as tx:

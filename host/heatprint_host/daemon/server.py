@@ -17,6 +17,7 @@ from heatprint_host.enrollment import states, work
 from heatprint_host.site import Site
 
 _LOOK_EVERY_S = 0.025  # at the database, for what admins and other hosts have changed
+_SCRUB_EVERY_S = 60.0
 _RETRY_S = 0.5
 _STOP_WITHIN_S = 5.0
 
@@ -37,6 +38,7 @@ class Server:
             Worker("refitting", lambda: models.refit(site)),
         ]
         self._upkeep = Worker("upkeep", self._keep_up)
+        self._scrub_at_s = 0.0
         self._poked_for: object = None
         self._published: int | None = None
         self._fault: str | None = None
@@ -95,6 +97,9 @@ class Server:
         with self._site.writing() as tx:
             health.sign_on(tx, self._name, {part: fault for part, fault in faults.items() if fault})
             states.close_overdue(tx)
+        if time.monotonic() > self._scrub_at_s:
+            self._scrub_at_s = time.monotonic() + _SCRUB_EVERY_S
+            self._site.database.scrub()
         return removal.expire(self._site, time.time())
 
 

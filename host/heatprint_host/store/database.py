@@ -2,13 +2,14 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, inspect, make_url
 from sqlalchemy.exc import DBAPIError
 
 from heatprint.errors import HeatprintError
+from heatprint_host.store.copying import copy_tables
 
 SCHEMA = "0001"  # the newest migration, named here so that opening need not load Alembic
 LOCK_TIMEOUT_S = 30
@@ -26,21 +27,17 @@ class Database:
     @contextmanager
     def transaction(self, write: bool) -> Iterator[Connection]:
         """A reader sees one moment throughout. A writer commits durably, or not at all."""
-        try:
-            with self._engine.connect() as connection:
-                if self.file:
-                    connection.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
-                elif write:  # a host that freezes must not hold the others up for ever
-                    connection.exec_driver_sql(
-                        f"SET LOCAL idle_in_transaction_session_timeout = '{LOCK_TIMEOUT_S}s'"
-                    )
-                else:
-                    connection.execution_options(isolation_level="REPEATABLE READ")
-                yield connection
-                connection.commit()
-        except DBAPIError as error:
-            cause = str(error.orig).partition("\n")[0]
-            raise StoreFault(f"the database failed: {cause}") from error
+        with _faults(), self._engine.connect() as connection:
+            if self.file:
+                connection.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
+            elif write:  # a host that freezes must not hold the others up for ever
+                connection.exec_driver_sql(
+                    f"SET LOCAL idle_in_transaction_session_timeout = '{LOCK_TIMEOUT_S}s'"
+                )
+            else:
+                connection.execution_options(isolation_level="REPEATABLE READ")
+            yield connection
+            connection.commit()
 
     def schema(self) -> str | None:
         with self.transaction(write=False) as connection:
@@ -61,14 +58,44 @@ class Database:
                     f"the database is of a newer Heatprint than this one: upgrade it ({error})"
                 ) from error
 
-    def scrub(self) -> None:
-        """SQLite overwrites what is deleted, but its log holds the old pages until this."""
+    def copy_to(self, path: Path) -> None:
+        """Write one moment of this database to a new SQLite file, holding no writer up."""
         if self.file:
-            with self._engine.connect() as connection:
+            path.touch(mode=0o600)
+            with _faults(), self._engine.connect() as connection:
+                connection.exec_driver_sql("VACUUM INTO ?", (str(path),))
+            return
+        with closing(Database(path)) as copy:
+            copy.migrate()
+            with self.transaction(write=False) as source, copy.transaction(write=True) as target:
+                copy_tables(source, target)
+
+    def scrub(self) -> None:
+        """SQLite overwrites what is deleted, but its log holds the old pages until this succeeds.
+
+        It gives way to a long reader, such as a backup, because writers wait while it waits.
+        A running host repeats it.
+        """
+        if not self.file:
+            return
+        with _faults(), self._engine.connect() as connection:
+            connection.exec_driver_sql("PRAGMA busy_timeout=250")
+            try:
                 connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+            finally:
+                connection.exec_driver_sql(f"PRAGMA busy_timeout={LOCK_TIMEOUT_S * 1000}")
 
     def close(self) -> None:
         self._engine.dispose()
+
+
+@contextmanager
+def _faults() -> Iterator[None]:
+    try:
+        yield
+    except DBAPIError as error:
+        cause = str(error.orig).partition("\n")[0]
+        raise StoreFault(f"the database failed: {cause}") from error
 
 
 def _sqlite(path: Path) -> Engine:

@@ -3,11 +3,10 @@
 from collections.abc import Iterable, Sequence
 from importlib import import_module
 
-from sqlalchemy import ColumnElement, exists, func, literal, or_, select, tuple_
+from sqlalchemy import exists, func, literal, or_, select, tuple_
 
 from heatprint.wire.messages import Cursor
 from heatprint_host.store.tables import (
-    audit,
     enrollments,
     fitted,
     handles,
@@ -20,7 +19,7 @@ from heatprint_host.store.tables import (
     terminals,
     tombstones,
 )
-from heatprint_host.store.transaction import Row, Transaction, chunks, matching
+from heatprint_host.store.transaction import Row, Transaction, chunks, matching, unindexed
 
 
 def last_serial(tx: Transaction) -> int:
@@ -45,9 +44,10 @@ def people_page(
     """People who have every one of the handles, newest first."""
     lists = [(handles.alias(), "digest", digest) for digest in digests]
     lists += [(memberships.alias(), "group", group)] if group else []  # type: ignore[list-item]
-    # Ordering by the first list's own column lets its index be walked, with no sort.
-    serial = lists[0][0].c.serial if lists else people.c.serial
-    status = people.c.status + "" if lists or len(statuses) > 1 else people.c.status
+    # Ordering by the shortest list's own column lets its index be walked, with no sort.
+    few = "active" not in statuses
+    serial = lists[0][0].c.serial if lists and not few else people.c.serial
+    status = people.c.status if few else unindexed(people.c.status)
     query = select(people).where(status.in_(statuses))
     for table, column, value in lists:
         query = query.where(table.c.serial == people.c.serial, table.c[column] == value)
@@ -124,9 +124,8 @@ def templates_after(tx: Transaction, model: str, hand: int, limit: int) -> Seque
 
 
 def templates_of(tx: Transaction, model: str | None, persons: list[str]) -> Sequence[Row]:
-    # The model is compared as an expression, so that the people are looked up by index.
     query = select(templates).where(
-        templates.c.person.in_(persons), templates.c.model + "" == model
+        templates.c.person.in_(persons), unindexed(templates.c.model) == model
     )
     return tx.fetch(query) if model and persons else []
 
@@ -157,36 +156,6 @@ def set_sequences(tx: Transaction, sequences: dict[tuple[str, str], int]) -> Non
     )
     rows = [{"terminal": t, "outbox": o, "sequence": last} for (t, o), last in sequences.items()]
     tx.connection.execute(statement, rows)
-
-
-def append_audit(tx: Transaction, rows: Sequence[tuple[object, ...]]) -> None:
-    """Straight to the driver: preparing each row's values would halve the rate of events."""
-    mark = "?" if tx.connection.dialect.name == "sqlite" else "%s"
-    statement = f"INSERT INTO audit VALUES ({', '.join([mark] * len(audit.c))})"
-    tx.connection.exec_driver_sql(statement, rows)
-
-
-def audit_page(
-    tx: Transaction,
-    equal: dict[str, object],
-    times_utc: tuple[float | None, float | None],
-    numbers: tuple[int, int | None],
-    newest_first: bool,
-    limit: int,
-) -> Sequence[Row]:
-    """Entries from the first time up to the second, and between the two numbers."""
-    (since_utc, until_utc), (after, before) = times_utc, numbers
-    conditions: list[ColumnElement[bool]] = [*matching(audit, equal), audit.c.number > after]
-    conditions += [audit.c.number < before] if before is not None else []
-    conditions += [audit.c.utc >= since_utc] if since_utc is not None else []
-    conditions += [audit.c.utc < until_utc] if until_utc is not None else []
-    order = audit.c.number.desc() if newest_first else audit.c.number
-    return tx.fetch(select(audit).where(*conditions).order_by(order).limit(limit))
-
-
-def last_accept_utc(tx: Transaction, person: str) -> float:
-    query = select(func.max(audit.c.utc)).where(audit.c.person == person, audit.c.what == "accept")
-    return tx.fetch(query)[0][0] or 0.0
 
 
 def confirmations(tx: Transaction) -> Sequence[Row]:

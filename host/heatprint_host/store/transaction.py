@@ -106,6 +106,11 @@ def matching(table: Table, where: Mapping[str, object]) -> list[ColumnElement[bo
     ]
 
 
+def unindexed(text: ColumnElement[Any]) -> ColumnElement[Any]:
+    """The same value, in a form for which the planner will not pick the column's index."""
+    return text.concat("")
+
+
 def chunks(values: Sequence[T], size: int = MAX_IN) -> Iterator[list[T]]:
     return (list(values[start : start + size]) for start in range(0, len(values), size))
 

@@ -1,0 +1,36 @@
+"""Targets: 1,000 terminals; 20,000 events a second; a revocation everywhere in 1 s; nothing lost or
+duplicated in 100 kills; and with 100,000 people, at most twice the cost of 1,000.
+"""
+
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+import fleet_crowd
+import fleet_growth
+import fleet_kills
+import harness
+from fleet_sites import new_site
+
+
+def measure(quick):
+    """A host and its fleet, on loopback and SQLite"""
+    crowd = _on_a_new_site(fleet_crowd.measure, 1000, 100 if quick else 1000)
+    kills = _on_a_new_site(fleet_kills.measure, 10 if quick else 100)
+    small, large = (
+        _on_a_new_site(fleet_growth.measure, size, 1 if quick else 5)
+        for size in (1000, 10_000 if quick else 100_000)
+    )
+    ratios = {
+        f"{act}_cost_ratio": large[f"{act}_s"] / small[f"{act}_s"] for act in ("enroll", "revoke")
+    }
+    return crowd | kills | ratios | {"small_site": small, "large_site": large}
+
+
+def _on_a_new_site(part, *sizes):
+    with tempfile.TemporaryDirectory() as folder, closing(new_site(Path(folder))) as site:
+        return part(site, *sizes)
+
+
+if __name__ == "__main__":
+    harness.main(measure)

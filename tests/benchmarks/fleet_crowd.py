@@ -1,0 +1,159 @@
+"""Many terminals on one host.
+
+Each has its own key, door and CURVE connection, and speaks the real protocol. They share one
+process and keep their state in memory: a thousand real ones would measure this machine's disk.
+"""
+
+import os
+import resource
+import select
+import statistics
+import time
+from pathlib import Path
+
+import zmq
+from fleet_sites import add_people, serving
+
+from heatprint.events import Decision
+from heatprint.packing import pack
+from heatprint.sealing import new_secret, public_key
+from heatprint.wire.messages import (
+    EVENTS_A_BATCH,
+    REPLY,
+    REQUEST,
+    Batch,
+    Health,
+    Position,
+    Report,
+    Wake,
+)
+from heatprint_edge.sync import connection
+from heatprint_host import audit, doors, removal, terminals
+
+
+class Terminal:
+    def __init__(self, site, name):
+        doors.add(site, name, allows={"staff": None})
+        invited, secret = terminals.invite(site, name), new_secret()
+        with site.writing() as tx:
+            terminals.admit(tx, invited.terminal, public_key(secret))
+        self.socket = connection.dealer(public_key(site.keys.link), secret)
+        self.position, self.backlog, self.sent, self.asking, self.woken = (
+            Position(),
+            0,
+            0,
+            None,
+            False,
+        )
+
+    def report(self, bodies):
+        first, count = self.sent + 1, min(self.backlog, EVENTS_A_BATCH)
+        events = [
+            (n, bodies[(n * 31 + id(self)) % len(bodies)]) for n in range(first, first + count)
+        ]
+        batch = Batch("a", events) if events else None
+        self.asking, self.woken = Report(self.position, Health("", self.backlog), batch), False
+        self.socket.send(REQUEST.dump(self.asking))
+
+    def hear(self, reply):
+        """Whether to report again."""
+        if isinstance(reply, Wake):
+            self.woken = True
+            return not self.asking
+        asked, self.asking, page = self.asking, None, reply.page
+        delivered = len(asked.batch.events) if asked.batch else 0
+        self.sent, self.backlog = self.sent + delivered, self.backlog - delivered
+        revision = page.revision if page and not page.cursor else self.position.revision
+        self.position = Position(revision, reply.buried, page and page.cursor, reply.proof)
+        return bool(self.woken or delivered or self.position != asked.position)
+
+
+class Crowd:
+    def __init__(self, site, size, people):
+        _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, 65_536), most))
+        zmq.Context.instance().max_sockets = size + 1024
+        self.terminals = [Terminal(site, f"door {number}") for number in range(size)]
+        accept = {"outcome": "accept", "score": 41.5, "score_basis": "site", "liveness": "passed"}
+        self._bodies = [
+            pack(Decision(person=person, held_s=2.1, recorded_utc=time.time(), **accept))
+            for person in people
+        ]
+        self._by_descriptor = {one.socket.fileno(): one for one in self.terminals}
+        self._epoll = select.epoll()  # ZeroMQ's own poll would look at every socket every time
+        for descriptor in self._by_descriptor:
+            self._epoll.register(descriptor, select.EPOLLIN)
+
+    def report(self):
+        for terminal in self.terminals:
+            terminal.report(self._bodies)
+            self._listen(terminal)
+
+    def run_until(self, condition, every_s=0.02):
+        deadline_s = time.perf_counter() + 300
+        while not condition():
+            assert time.perf_counter() < deadline_s
+            look_s = time.perf_counter() + every_s
+            while (left_s := look_s - time.perf_counter()) > 0:
+                for descriptor, _ in self._epoll.poll(left_s, 50):
+                    self._listen(self._by_descriptor[descriptor])
+
+    def quiet(self):
+        return not any(terminal.asking for terminal in self.terminals)
+
+    def _listen(self, terminal):
+        while terminal.socket.events & zmq.POLLIN:
+            if terminal.hear(REPLY.load(terminal.socket.recv())):
+                terminal.report(self._bodies)
+
+
+def measure(site, size, backlog):
+    people = add_people(site, 100)
+    crowd = Crowd(site, size, people)
+    with serving(site) as host:
+        for terminal in crowd.terminals:
+            terminal.socket.connect(site.settings.listen)
+        connect_s = _seconds(crowd, crowd.report, crowd.quiet)
+        for terminal in crowd.terminals:
+            terminal.backlog = backlog
+        before_s = _cpu_s(host)
+        drain_s = _seconds(crowd, crowd.report, crowd.quiet)
+        drain_cpu_s = _cpu_s(host) - before_s
+        revocations_s = [_revocation_s(site, crowd, person) for person in people[:5]]
+        connected = sum(terminal.connected for terminal in terminals.listing(site))
+    for terminal in crowd.terminals:
+        terminal.socket.close()
+    stored = sum(map(len, audit.pages(site, audit.Filter(kind="decision"))))
+    assert stored == size * backlog, stored
+    return {
+        "terminals": connected,
+        "events": stored,
+        "events_per_s": stored / drain_s,
+        "events_per_host_cpu_s": stored / drain_cpu_s,
+        "revocation_s": statistics.median(revocations_s),
+        "slowest_revocation_s": max(revocations_s),
+        "connect_and_sync_s": connect_s,
+    }
+
+
+def _revocation_s(site, crowd, person):
+    """From the admin's call until the database shows every terminal's confirmation."""
+
+    def confirmed():
+        return not removal.progress(site, person).pending
+
+    took_s = _seconds(crowd, lambda: removal.revoke(site, person), confirmed)
+    crowd.run_until(crowd.quiet)
+    return took_s
+
+
+def _seconds(crowd, start, finished):
+    start_s = time.perf_counter()
+    start()
+    crowd.run_until(finished)
+    return time.perf_counter() - start_s
+
+
+def _cpu_s(process):
+    user, system = Path(f"/proc/{process.pid}/stat").read_text().split()[13:15]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")

@@ -1,0 +1,114 @@
+"""What enrolling and revoking one person costs, as the site grows. The hands are simulated.
+
+Everyone has a template, copied from one of a few real ones, and 1,000 of them are at the door.
+"""
+
+import statistics
+import time
+from contextlib import closing
+
+import numpy as np
+from fleet_sites import add_people, seconds_until, serving
+
+from heatprint.methods import BEST
+from heatprint.simulation import plate
+from heatprint.simulation.hands import Person, Visit
+from heatprint_edge.sync.identity import join
+from heatprint_edge.sync.outbox import Outbox
+from heatprint_edge.sync.replica import Replica
+from heatprint_edge.sync.uplink import Uplink
+from heatprint_host import hands, models, records, removal, terminals
+from heatprint_host.enrollment import admin, states
+from heatprint_host.store import tables
+from heatprint_host.store.transaction import chunks
+
+AT_THE_DOOR = 1000
+REAL_HANDS = 5
+
+
+def measure(site, size, repeats):
+    staff = add_people(site, AT_THE_DOOR)
+    others = add_people(site, size - AT_THE_DOOR, "others", first_card=AT_THE_DOOR)
+    newcomers, enrolled = staff[: repeats + 1], staff[repeats + 1 :] + others
+    _give_everyone_a_template(site, enrolled)
+    folder = site.settings.state / "terminal"
+    with serving(site):
+        identity = join(folder, folder, terminals.invite(site, "front").token)
+        with (
+            closing(Outbox(folder)) as outbox,
+            closing(Replica(folder, identity.storage_key)) as replica,
+        ):
+            uplink = Uplink(identity, outbox, replica)
+            uplink.start()
+            seconds_until(lambda: terminals.listing(site)[0].current)
+            times_s = [_enroll(site, uplink, replica, *one) for one in enumerate(newcomers, 100)]
+            revokes_s = [_revoke_s(site, person) for person in enrolled[:10]]
+            uplink.stop()
+    enrolls_s, searches_s = zip(*times_s[1:], strict=True)  # the first loads the matcher
+    return {
+        "people": size,
+        "enroll_s": statistics.median(enrolls_s),
+        "revoke_s": statistics.median(revokes_s),
+        "later_search_for_doubles_s": statistics.median(searches_s),
+    }
+
+
+def _placement(owner, visit):
+    rng = np.random.default_rng([owner, visit])
+    return plate.record(plate.hand(Person.random(owner), Visit.random(rng, pegged=True)), rng)
+
+
+def _give_everyone_a_template(site, people):
+    with site.writing() as tx:
+        for owner, person in enumerate(people[-REAL_HANDS:]):
+            hands.save(tx, person, "right", "plate", [_placement(owner, n) for n in range(3)])
+    while models.refit(site):
+        pass
+    with site.writing() as tx:
+        model = models.current(tx, BEST["plate"]).id
+        real = [
+            hands.open_template(records.key_of(tx, records.row_of(tx, row.person)), row.sealed)
+            for row in tx.rows(tables.templates, model=model)
+        ]
+        for some in chunks(people[:-REAL_HANDS]):
+            _copy_templates(tx, model, real, tx.rows(tables.people, id=some))
+        # As if it had been fitted on a full sample, so that the host leaves it alone.
+        tx.update(tables.models, {}, fitted_on=models.MAX_FITTED, through=tx.head.revision)
+
+
+def _copy_templates(tx, model, real, rows):
+    new_hands, templates = [], []
+    for row in rows:
+        key, number = records.key_of(tx, row), tx.next_revision()
+        hand = {"number": number, "person": row.id, "side": "right", "sensor": "plate"}
+        new_hands.append(hand | {"sealed": hands.seal_captures(key, [])})
+        sealed = hands.seal_template(key, real[number % len(real)])
+        templates.append({"model": model, "hand": number, "person": row.id, "sealed": sealed})
+    tx.insert(tables.hands, *new_hands)
+    tx.insert(tables.templates, *templates)
+
+
+def _enroll(site, uplink, replica, owner, person):
+    """Seconds from opening until the door has the template, and then until the search ends."""
+    captures = [_placement(owner, visit) for visit in range(8)]
+    start_s = time.perf_counter()
+    opened = admin.start(site, person, "front", "right", "benchmark")
+
+    def at_the_door():
+        now = uplink.enrollment
+        if now and now.prompt != "wait":
+            uplink.send_placement(opened, captures[now.step])
+        return replica.member(person).templates
+
+    seconds_until(at_the_door)
+    took_s = time.perf_counter() - start_s
+    return took_s, seconds_until(
+        lambda: admin.get(site, opened).state in states.ENDED, every_s=0.05
+    )
+
+
+def _revoke_s(site, person):
+    start_s = time.perf_counter()
+    removal.revoke(site, person)
+    seconds_until(lambda: not removal.progress(site, person).pending)
+    return time.perf_counter() - start_s

@@ -1,0 +1,66 @@
+"""Sites of any size for benchmarks, and their hosts as real processes."""
+
+import json
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+from heatprint.settings import load_settings
+from heatprint_host import doors, people, rules
+from heatprint_host.records import Details
+from heatprint_host.settings import Settings
+from heatprint_host.site import Site
+
+_SYLLABLES = [c + v for c in "bdfghjklmnprstvz" for v in "aeiou"]
+
+
+def new_site(folder: Path, postgresql=None) -> Site:
+    """A site on a free loopback port, with one door, `front`, that admits `staff`."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        listen = f"tcp://127.0.0.1:{probe.getsockname()[1]}"
+    values = {"state": "state", "key_file": "host.key", "listen": listen, "postgresql": postgresql}
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "host.toml").write_text("".join(f'{k} = "{v}"\n' for k, v in values.items() if v))
+    site = Site.create(load_settings(folder / "host.toml", Settings), "benchmark")
+    rules.configure(site, addresses=[listen])
+    doors.add(site, "front", allows={"staff": None})
+    return site
+
+
+def add_people(site, count, group="staff", first_card=0):
+    cards = range(first_card, first_card + count)
+    return people.add(site, [Details(_name(card), (card,), (group,)) for card in cards])
+
+
+def _name(number):
+    word = "".join(_SYLLABLES[number * 7919 // 80**place % 80] for place in range(5))
+    return f"{word[:4].title()} {word[4:].title()}"
+
+
+def start_host(site):
+    settings = site.settings.key_file.with_name("host.toml")
+    command = [sys.executable, "-m", "heatprint", "host", "--settings", settings, "serve", "--json"]
+    return subprocess.Popen(command, stdout=subprocess.PIPE)
+
+
+@contextmanager
+def serving(site):
+    with start_host(site) as host:
+        try:
+            assert json.loads(host.stdout.readline())["ok"]
+            yield host
+        finally:
+            host.terminate()
+
+
+def seconds_until(condition, timeout_s=300.0, every_s=0.005):
+    start_s = time.perf_counter()
+    while not condition():
+        if time.perf_counter() - start_s > timeout_s:
+            raise TimeoutError(f"still false after {timeout_s} s")
+        time.sleep(every_s)
+    return time.perf_counter() - start_s

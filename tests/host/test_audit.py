@@ -1,0 +1,151 @@
+import csv
+import io
+import json
+import re
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, closing
+from http.client import HTTPConnection
+from pathlib import Path
+
+import msgspec
+import pytest
+import zmq
+
+from heatprint.errors import HeatprintError
+from heatprint.events import Decision
+from heatprint.sealing import new_secret, public_key
+from heatprint_host import audit, exporting, people, removal, subscribers
+from heatprint_host.daemon import metrics
+from heatprint_host.records import Details
+from heatprint_host.store import tables
+from tests.host.rig import ACCEPT, Rig, add, entries, free_address
+from tests.support import eventually
+
+
+@pytest.mark.parametrize(
+    "tamper",
+    [
+        lambda tx: tx.update(tables.audit, {"number": 2}, door="back"),
+        lambda tx: tx.update(tables.audit, {"number": 2}, utc=1e9),
+        lambda tx: tx.delete(tables.audit, number=2),
+        lambda tx: tx.delete(tables.audit, number=tx.head.audited),
+    ],
+)
+def test_the_chain_shows_tampering(site, tamper):
+    audit.verify(site)
+    with site.writing() as tx:
+        tamper(tx)
+    with pytest.raises(HeatprintError, match="chain is broken"):
+        audit.verify(site)
+
+
+def test_only_an_anchor_shows_a_log_that_was_cut_back_with_its_head(site):
+    add(site, "Ada")
+    anchor = audit.verify(site)
+    add(site, "Bob")
+    audit.verify(site, anchor)
+    with site.writing() as tx:
+        last = tx.row(tables.audit, number=tx.head.audited - 2)
+        tx.delete(tables.audit, number=[last.number + 1, last.number + 2])
+        tx.head.audited, tx.head.audit_hash = last.number, last.hash
+    audit.verify(site)
+    with pytest.raises(HeatprintError, match="does not pass through"):
+        audit.verify(site, anchor)
+
+
+def test_filters_use_the_time_at_the_door(rig):
+    ada, front = add(rig.site, "Ada"), rig.terminal()
+    front.outbox.append(Decision(outcome="reject", person=ada, recorded_utc=1.7e9))
+    front.outbox.append(Decision(outcome="accept", person=ada, recorded_utc=5.0))
+    eventually(lambda: len(front.outbox) == 0)
+    assert [one["what"] for one in entries(rig.site, until_utc=1.8e9 - 1e7)] == ["reject"]
+    recent = entries(rig.site, door="front", person=ada, since_utc=time.time() - 600)
+    assert [(one["what"], one["recorded_utc"]) for one in recent] == [("accept", 5.0)]
+    newest, older = (audit.latest(rig.site, before=n, limit=1)[0] for n in (None, 3))
+    assert (newest["what"], older["number"]) == ("accept", 2)
+
+
+def test_exports_have_names_that_stay_text_and_none_once_erased(site):
+    name = '=HYPERLINK("x"), Ada'
+    add(site, name)
+    removal.erase(site, add(site, "Bob"))
+    pages = list(exporting.named(site, audit.pages(site, audit.Filter(what="person_added"))))
+    rows = csv.DictReader(io.StringIO("".join(exporting.as_csv(pages))))
+    assert [row["name"] for row in rows] == [f"'{name}", ""]
+    lines = "".join(exporting.as_json_lines(pages)).splitlines()
+    assert [json.loads(line)["name"] for line in lines] == [name, None]
+
+
+@pytest.fixture
+def fed(tmp_path):
+    with Rig(tmp_path, feed=free_address()) as rig:
+        yield rig
+
+
+def subscribe(rig, host_key, secret_key):
+    socket = zmq.Context.instance().socket(zmq.SUB)
+    socket.curve_serverkey, socket.curve_secretkey = host_key, secret_key
+    socket.curve_publickey, socket.linger = public_key(secret_key), 0
+    socket.subscribe(b"")
+    socket.connect(rig.site.settings.feed)
+    return socket
+
+
+def hears(rig, socket):
+    """Whether a new entry arrives. Subscribing takes a moment, in which entries are missed."""
+    person = add(rig.site, "Someone")
+    while socket.poll(200):
+        if socket.recv_json()["person"] == person:
+            return True
+    return False
+
+
+def test_the_feed_is_for_subscribers_alone_and_revoking_one_cuts_it_off(fed):
+    identity = fed.joined().identity
+    keys = [bytes.fromhex(subscribers.add(fed.site, name).secret_key) for name in ("a", "b")]
+    with ExitStack() as stack:
+        kept, revoked, terminal, stranger = (
+            stack.enter_context(subscribe(fed, identity.host_key, key))
+            for key in (*keys, identity.secret_key, new_secret())
+        )
+        eventually(lambda: hears(fed, revoked))
+        subscribers.revoke(fed.site, "b")
+        for _ in range(2):
+            eventually(lambda: hears(fed, kept))
+        heard = [revoked.recv_json()["what"] for _ in iter(lambda: revoked.poll(0), 0)]
+        assert "key_revoked" not in heard
+        assert not hears(fed, revoked)
+        assert not terminal.poll(0) and not stranger.poll(0)
+
+
+def test_the_manuals_example_catches_up_and_then_follows(fed, tmp_path):
+    manual = (Path(__file__).parents[2] / "docs" / "sync-protocol.md").read_text()
+    example = re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1]
+    example = example.replace("tcp://HOST:5570", fed.site.settings.listen)
+    example = example.replace("tcp://HOST:5571", fed.site.settings.feed)
+    (tmp_path / "keys.json").write_bytes(msgspec.json.encode(subscribers.add(fed.site, "a")))
+    people.add(fed.site, [Details(f"P{n}") for n in range(1500)])
+    command = [sys.executable, "-u", "-c", example]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as reader:
+        try:
+            numbers = [int(reader.stdout.readline().split()[0]) for _ in entries(fed.site)]
+            add(fed.site, "Live")
+            numbers.append(int(reader.stdout.readline().split()[0]))
+        finally:
+            reader.kill()
+    assert numbers == [entry["number"] for entry in entries(fed.site)]
+
+
+def test_metrics(rig):
+    front = rig.terminal()
+    front.outbox.append(ACCEPT)
+    eventually(lambda: len(front.outbox) == 0)
+    with metrics.serve("127.0.0.1:0", rig.site, rig.host.server.exchange) as server:
+        with closing(HTTPConnection("127.0.0.1", server.server_port)) as connection:
+            connection.request("GET", "/metrics")
+            lines = connection.getresponse().read().decode().splitlines()
+        server.shutdown()
+    assert 'heatprint_events_total{kind="accept"} 1.0' in lines
+    assert 'heatprint_terminal_connected{terminal="front"} 1.0' in lines

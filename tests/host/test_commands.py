@@ -1,0 +1,155 @@
+"""`heatprint host`, as an admin's script uses it."""
+
+import shlex
+import subprocess
+import sys
+from contextlib import ExitStack
+from subprocess import PIPE
+
+import pytest
+from click.testing import CliRunner
+
+from heatprint.cli import main
+from tests.host.rig import Terminal, free_address, placement
+from tests.support import HEATPRINT, eventually, json_lines
+
+
+@pytest.fixture
+def host(tmp_path, monkeypatch):
+    monkeypatch.setenv("HEATPRINT_HOST_SETTINGS", str(tmp_path / "host.toml"))
+
+    def run(line, status=0, as_json=True):
+        arguments = ["host", *shlex.split(line), *["--json"] * as_json]
+        result = CliRunner().invoke(main, arguments, catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return json_lines(result.stdout) if as_json and status < 2 else result.output
+
+    run(f"init --listen {free_address()} --time-zone Europe/Paris")
+    return run
+
+
+def test_from_nothing_to_an_enrolled_and_revoked_person(host, tmp_path):
+    host("doors add front --allow staff")
+    host("people add 'Ada Lovelace' --card 1815 --group staff")
+    assert not host("health", status=1)[0]["healthy"]
+    assert "no host is serving" in host("enroll card:1815 --at front", status=2)
+    with ExitStack() as stack:
+        serve = stack.enter_context(subprocess.Popen([*HEATPRINT, "host", "serve"], stdout=PIPE))
+        stack.callback(serve.terminate)
+        assert serve.stdout.readline().startswith(b"Serving on")
+        front = Terminal(tmp_path / "front", host("terminals invite front")[0]["token"]).start()
+        stack.callback(front.stop)
+        enroll = [*HEATPRINT, "host", "enroll", "ada lovelace", "--at", "front", "--consent", "x"]
+        enrolling = stack.enter_context(subprocess.Popen(enroll, stdout=PIPE, text=True))
+        stack.callback(enrolling.kill)
+
+        def offer_a_hand():
+            if now := front.uplink.enrollment:
+                front.uplink.send_placement(now.id, placement(1, now.step))
+            return enrolling.poll() is not None
+
+        eventually(offer_a_hand, timeout_s=180)
+        said = enrolling.stdout.read().splitlines()
+        assert (enrolling.returncode, said[0], said[-1]) == (
+            0,
+            "Place the right hand (1 of 3).",
+            "Done.",
+        )
+        host("wait")
+        assert len(front.replica.by_card(1815).templates) == 1
+        assert host("people revoke card:1815 --wait")[0]["confirmed"] == ["front"]
+        assert host("health")[0]["connected"] == 1
+    assert serve.returncode == 0
+    assert host("health", status=1)[0]["hosts"] == {}
+    assert host("events --last 1")[0]["name"] == "Ada Lovelace"
+    host("verify-log")
+
+
+@pytest.mark.parametrize("as_json", [True, False])
+def test_every_admin_command(host, tmp_path, as_json):
+    script = f"""
+        schedules set office 'mon-fri 08:00-18:00'
+        schedules set spare 'daily 00:00-24:00'
+        schedules remove spare
+        holidays add 2030-12-25 2030-12-26
+        holidays remove 2030-12-26
+        doors add front --allow staff:office --allow guests
+        doors add lab --sensor camera
+        doors allow lab staff
+        doors disallow front guests
+        doors set-method front rise
+        terminals invite lab
+        terminals revoke lab
+        doors remove lab
+        terminals invite front
+        people add Ada --card 1 --group staff --expires 2030-06-30 --typed-id 12
+        people add Bob --card 2 --card-only
+        people change Ada --card 3 --card 4 --clear typed-id
+        people suspend Ada
+        people resume Ada
+        people erase Bob --yes
+        subscribers add monitor
+        configure --time-zone Asia/Tokyo
+        models refit
+        backup {tmp_path}/backup.db
+        keys prepare
+        keys rotate
+        restore {tmp_path}/backup.db --replace
+        keys forget --yes
+    """
+    for line in script.strip().splitlines():
+        assert host(line, as_json=as_json)
+    for listing, shown in {
+        "doors list": "office",
+        "schedules list": "mon-fri",
+        "holidays list": "2030-12-25",
+        "terminals list --revoked": "revoked",
+        "people list": "Ada",
+        "people list --status erased": "erased",
+        "people show card:4": "1909087200",
+        "groups": "staff",
+        "subscribers list": "monitor",
+        "configure": "Asia/Tokyo",
+        "events --person Ada --since 2020-01-01 --what person_suspended": "Ada",
+    }.items():
+        assert shown in str(host(listing, as_json=as_json))
+    assert not host("pending", as_json=as_json)
+
+
+def test_the_keys_come_back_from_their_backup(host, tmp_path, monkeypatch):
+    monkeypatch.setenv("HEATPRINT_PASSPHRASE", "a long passphrase")
+    host("people add Ada")
+    host(f"keys backup {tmp_path}/keys")
+    assert "replace nothing" in host(f"keys restore {tmp_path}/keys", status=2)
+    (tmp_path / "host.key").unlink()
+    assert "no key file" in host("people list", status=2)
+    host(f"keys restore {tmp_path}/keys")
+    assert host("people list")[0]["name"] == "Ada"
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("init", "already holds a site"),
+        ("people revoke Nobody", "nobody is called"),
+        ("people add Ada --expires 31/12/2030", "write 2030-12-31"),
+        ("terminals invite back", "no door back"),
+        ("schedules set office 9-5", "cannot read the hours"),
+    ],
+)
+def test_a_mistake_is_one_line_that_names_it(host, line, cause):
+    (said,) = host(line, status=2).splitlines()
+    assert cause in said
+
+
+def test_an_unknown_setting_is_named(host, tmp_path):
+    with (tmp_path / "host.toml").open("a") as file:
+        file.write("[retention]\nunusd_days = 3\n")
+    assert "unusd_days" in host("health", status=2)
+
+
+def test_admin_commands_load_nothing_slow(host):
+    run = "from heatprint.cli import main; main(['host', 'people', 'list'], standalone_mode=False)"
+    slow = "{'numba', 'scipy', 'sklearn', 'alembic', 'zmq', 'fastapi'}"
+    check = f"import sys; {run}; assert not {slow} & sys.modules.keys()"
+    subprocess.run([sys.executable, "-c", check], check=True)

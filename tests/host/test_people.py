@@ -1,0 +1,84 @@
+import pytest
+
+from heatprint.errors import HeatprintError
+from heatprint_host import people, removal
+from heatprint_host.records import Details
+from tests.host.rig import add, entries
+
+
+def found(site, *text, **wanted):
+    return [person.name for person in people.search(site, *text, **wanted)]
+
+
+def test_a_bulk_add_is_all_or_nothing_and_names_every_bad_row(site):
+    add(site, "Ada", 1, typed_id="11")
+    rows = [
+        Details("Good", (2,)),
+        Details("Taken", (1,)),
+        Details("Twice", (2,)),
+        Details(" "),
+        Details("Huge", (1 << 32,)),
+        Details("Letters", typed_id="12a"),
+        Details("Duress", duress_id="11"),
+        Details("Same", typed_id="5", duress_id="5"),
+        Details("No card", card_only=True),
+        Details("Escape\x1b[2J"),
+        Details("Group", groups=("a:b",)),
+        Details("Never", expires_utc=float("nan")),
+    ]
+    with pytest.raises(people.BadPeople) as caught:
+        people.add(site, rows)
+    assert list(caught.value.errors) == list(range(1, len(rows)))
+    assert caught.value.errors[1] == "card 1 already belongs to someone"
+    assert found(site) == ["Ada"]
+
+
+def test_a_change_that_is_refused_leaves_the_person_as_they_were(site):
+    ada, _ = add(site, "Ada", 1), add(site, "Bob", 2)
+    with pytest.raises(HeatprintError, match="card 2"):
+        people.change(site, ada, cards=(2,))
+    assert people.find(site, "card:1").id == ada
+    people.change(site, ada, name="Ada King")
+    assert people.find(site, "ada  KING").details.cards == (1,)
+    assert entries(site, what="person_changed")[0]["fields"] == ["name"]
+
+
+def test_search_is_by_the_start_of_words_whatever_their_case_or_accents(site):
+    add(site, "Zoë Müller-Smith", 77, reference="E-100")
+    add(site, "Li Mulligan", groups=("Guests",))
+    add(site, "王 小明")
+    assert found(site, "MUL") == ["Li Mulligan", "Zoë Müller-Smith"]
+    assert found(site, "smi zoe") == found(site, "mulle") == ["Zoë Müller-Smith"]
+    assert found(site, "77") == found(site, "e-100") == ["Zoë Müller-Smith"]
+    assert found(site, "li") == found(site, group="GUESTS") == ["Li Mulligan"]
+    assert found(site, "小明") == ["王 小明"]
+    assert found(site, "mulx") == found(site, "zoe", group="guests") == found(site, "%") == []
+
+
+def test_pages_cover_everyone_once(site):
+    people.add(site, [Details(f"Person {n}", groups=("staff",)) for n in range(450)])
+    for wanted in ({}, {"text": "person"}, {"group": "staff"}, {"status": "active"}):
+        serials = []
+        while page := people.search(site, **wanted, before=serials[-1] if serials else None):
+            serials += [person.serial for person in page]
+        assert serials == list(range(450, 0, -1))
+
+
+def test_a_shared_name_needs_an_id(site):
+    first, second = add(site, "Sam Lee"), add(site, "Sam Lee")
+    with pytest.raises(HeatprintError, match=f"several people.*{first}"):
+        people.find(site, "Sam Lee")
+    removal.revoke(site, first)
+    assert people.find(site, "Sam Lee").id == second
+
+
+def test_revoking_is_final_and_frees_the_card(site):
+    ada = add(site, "Ada", 1)
+    removal.revoke(site, ada)
+    removal.revoke(site, ada)
+    with pytest.raises(HeatprintError, match="revoked, which is final"):
+        people.resume(site, ada)
+    assert people.get(site, add(site, "Bob", 1)).details.cards == (1,)
+    assert people.counts(site) == {"active": 1, "suspended": 0, "revoked": 1, "erased": 0}
+    assert people.groups(site) == {"staff": 1}
+    assert len(entries(site, what="person_revoked")) == 1

@@ -1,0 +1,131 @@
+"""Several hosts on one real PostgreSQL server, which these tests start themselves."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from itertools import count
+from pathlib import Path
+
+import psycopg
+import pytest
+from msgspec.structs import replace
+
+from heatprint_edge.sync import connection
+from heatprint_host import audit, health, people, removal, restoring, rotation, rules
+from heatprint_host.site import Site
+from tests.host.rig import ACCEPT, Rig, add, entries, free_address, give_hand, placement
+from tests.support import eventually, missing
+
+
+class Server:
+    """It listens only on a socket in its own folder, and runs as nobody if we are root."""
+
+    def __init__(self, folder):
+        found = [shutil.which("pg_ctl"), *Path("/usr/lib/postgresql").glob("*/bin/pg_ctl")]
+        self._program = next(filter(None, found), None) or missing("PostgreSQL")
+        self._folder, self._numbers = folder, count()
+        self._user = "nobody" if os.getuid() == 0 else None
+        if self._user:
+            shutil.chown(folder, self._user)
+        self.control("init", "-o", "--no-sync --auth=trust --username=heatprint --encoding=UTF8")
+
+    def control(self, *arguments):
+        command = [self._program, *arguments, "--silent", "-D", self._folder / "data"]
+        subprocess.run(command, user=self._user, cwd=self._folder, check=True)
+
+    def start(self):
+        options = f"-h '' -k {self._folder} -c fsync=off"
+        self.control("start", "-l", self._folder / "log", "-o", options)
+
+    def new_database(self):
+        name = f"site{next(self._numbers)}"
+        with psycopg.connect(self._url("postgres"), autocommit=True) as admin:
+            admin.execute(f"CREATE DATABASE {name}")
+        return self._url(name)
+
+    def _url(self, name):
+        return f"postgresql://heatprint@/{name}?host={self._folder}"
+
+
+@pytest.fixture(scope="module")
+def server():
+    with tempfile.TemporaryDirectory(prefix="heatprint-pg-") as folder:
+        server = Server(Path(folder))
+        server.start()
+        yield server
+        server.control("stop", "-m", "immediate")
+
+
+@pytest.fixture
+def rig(server, tmp_path):
+    with Rig(tmp_path, postgresql=server.new_database()) as rig:
+        yield rig
+
+
+def test_two_hosts_serve_one_fleet_and_terminals_fail_over(rig):
+    site, first = rig.site, rig.terminal("first")
+    rules.configure(site, addresses=[second_address := free_address()])
+    rig.settle()
+    rig.serve(listen=second_address)
+    second = rig.terminal("second")
+    assert len(health.check(site).hosts) == 2
+
+    def work(terminal):
+        for _ in range(30):
+            terminal.outbox.append(ACCEPT)
+            add(site, "Someone")
+
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(work, (first, second)))
+        running = [pool.submit(work, terminal) for terminal in (first, second)]
+        rig.host.stop()
+        assert [job.result() for job in running] == [None, None]
+    removal.revoke(site, add(site, "Ada", 1))
+    rig.settle()
+    eventually(lambda: len(first.outbox) == len(second.outbox) == 0)
+    assert len(entries(site, kind="decision")) == 120
+    assert len(first.replica) == len(second.replica) == 120
+    audit.verify(site)
+
+
+def test_a_host_outlasts_a_crash_of_the_database(rig, server, monkeypatch):
+    monkeypatch.setattr(connection, "REPLY_TIMEOUT_S", 2.0)
+    front = rig.terminal()
+    server.control("stop", "-m", "immediate")
+    try:
+        front.outbox.append(ACCEPT)
+        eventually(lambda: not front.uplink.connected)
+    finally:
+        server.start()
+    eventually(lambda: len(front.outbox) == 0)
+    assert len(entries(rig.site, kind="decision")) == 1
+
+
+def test_enrollment_refits_rotation_and_erasure_with_two_hosts_at_work(rig):
+    site, front = rig.site, rig.terminal()
+    rig.serve(listen=free_address())
+    ada, bob = add(site, "Ada Lovelace", 1), add(site, "Bob", 2)
+    give_hand(site, bob, 2)
+    assert rig.enroll(front, ada, [placement(1, visit) for visit in range(4)])[-1].state == "done"
+    rotation.rotate(site)
+    assert people.search(site, "love", group="staff")[0].hands == ["right plate"]
+    removal.erase(site, bob)
+    eventually(lambda: not removal.progress(site, bob).pending)
+    assert removal.pending(site) == []
+    assert [len(member.templates) for member in front.replica.members()] == [1]
+    assert health.check(site).healthy
+
+
+def test_a_backup_moves_a_site_to_postgresql_and_back(site, server, tmp_path):
+    add(site, "Ada", 1)
+    restoring.back_up(site, tmp_path / "first.db")
+    with closing(Site(replace(site.settings, postgresql=server.new_database()), "tester")) as moved:
+        restoring.restore(moved, tmp_path / "first.db")
+        add(moved, "Bob", 2)
+        restoring.back_up(moved, tmp_path / "second.db")
+    restoring.restore(site, tmp_path / "second.db", replace=True)
+    assert [person.name for person in people.search(site)] == ["Bob", "Ada"]
+    audit.verify(site)

@@ -1,0 +1,133 @@
+"""Migrations, keys, backups and restores."""
+
+import shutil
+from contextlib import closing
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from msgspec.structs import replace
+
+from heatprint.errors import HeatprintError
+from heatprint_host import audit, people, removal, restoring, rotation, terminals
+from heatprint_host.keys import Keys
+from heatprint_host.site import Site
+from heatprint_host.store import tables
+from tests.host.rig import ACCEPT, add, entries
+from tests.support import eventually
+
+
+def test_the_migrations_make_the_schema(site):
+    with site.reading() as tx:
+        assert compare_metadata(MigrationContext.configure(tx.connection), tables.metadata) == []
+
+
+def test_a_newer_database_is_refused(site):
+    with site.writing() as tx:
+        tx.connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
+    with pytest.raises(HeatprintError, match="newer Heatprint"):
+        Site(site.settings, "tester")
+
+
+def test_a_site_is_never_made_over_another_nor_given_new_keys(site):
+    with pytest.raises(HeatprintError, match="already holds a site"):
+        Site.create(site.settings, "tester")
+    site.settings.key_file.unlink()
+    with pytest.raises(HeatprintError, match="already holds a site"):
+        Site.create(site.settings, "tester")
+    assert not site.settings.key_file.exists()
+
+
+def test_a_key_backup_needs_its_passphrase():
+    keys = Keys.new()
+    locked = keys.locked("a long passphrase")
+    assert keys.link not in locked
+    assert Keys.unlocked(locked, "a long passphrase") == keys
+    with pytest.raises(HeatprintError, match="passphrase is wrong"):
+        Keys.unlocked(locked, "another passphrase")
+
+
+def test_rotation_under_a_running_host_and_the_end_of_old_backups(rig, tmp_path):
+    site, front, ada = rig.site, rig.terminal(), add(rig.site, "Ada Lovelace", 1)
+    old_keys = shutil.copy(site.settings.key_file, tmp_path / "old.key")
+    restoring.back_up(site, tmp_path / "old.db")
+    rotation.rotate(site)
+    add(site, "Bob", 2)
+    eventually(lambda: front.replica.by_card(2))
+    assert people.find(site, "card:1").id == people.search(site, "love")[0].id == ada
+    stale = Site(replace(site.settings, key_file=old_keys), "tester")
+    with closing(stale), pytest.raises(HeatprintError, match="lacks storage key"):
+        people.get(stale, ada)
+    assert rotation.forget_old_keys(site) == 1
+    with closing(Site(site.settings, "tester")) as fresh:
+        with pytest.raises(HeatprintError, match="lacks storage key"):
+            restoring.restore(fresh, tmp_path / "old.db", replace=True)
+        assert people.find(fresh, "Bob")
+
+
+def test_after_a_restore_the_fleet_converges_and_nobody_comes_back(rig, tmp_path):
+    site = rig.site
+    kept, revoked, erased = (add(site, name, card) for card, name in enumerate("ABC"))
+    front, away, stolen = (rig.terminal(name) for name in ("front", "away", "stolen"))
+    rig.settle()
+    restoring.back_up(site, tmp_path / "backup.db")
+    for terminal in (away, stolen):
+        terminal.stop()
+    add(site, "Added later", 9)
+    removal.revoke(site, revoked)
+    removal.erase(site, erased)
+    terminals.revoke(site, "stolen")
+    rig.settle("front")
+    front.stop()
+    rig.host.stop()
+    site.close()
+    shutil.rmtree(site.settings.state)
+
+    with closing(Site(site.settings, "tester")) as empty:
+        restoring.restore(empty, tmp_path / "backup.db")
+    assert people.get(site, revoked).status == "active"
+    rig.serve()
+    away.start()
+    front.start().outbox.append(ACCEPT)
+    eventually(lambda: len(entries(site, kind="decision")) == 1)
+    eventually(lambda: [one.name for one in terminals.listing(site)] == ["away", "front"])
+    rig.settle()
+    assert [people.get(site, one).status for one in (revoked, erased)] == ["revoked", "erased"]
+    for terminal in (front, away):
+        assert [member.person for member in terminal.replica.members()] == [kept]
+    audit.verify(site)
+
+
+def test_restoring_over_a_site_keeps_its_revocations(site, tmp_path):
+    ada = add(site, "Ada")
+    restoring.back_up(site, tmp_path / "backup.db")
+    removal.revoke(site, ada)
+    with pytest.raises(HeatprintError, match="--replace"):
+        restoring.restore(site, tmp_path / "backup.db")
+    restoring.restore(site, tmp_path / "backup.db", replace=True)
+    assert people.get(site, ada).status == "revoked"
+
+
+@pytest.mark.parametrize("keep", [0, 100, 0.6])
+def test_a_damaged_backup_changes_nothing(site, tmp_path, keep):
+    add(site, "Ada")
+    restoring.back_up(site, backup := tmp_path / "backup.db")
+    data = backup.read_bytes()
+    backup.write_bytes(data[: int(keep * len(data)) if keep < 1 else keep])
+    with pytest.raises(HeatprintError):
+        restoring.restore(site, backup, replace=True)
+    assert people.find(site, "Ada")
+
+
+def test_a_database_rolled_back_by_hand_is_noticed(rig, tmp_path):
+    site, front, ada = rig.site, rig.terminal(), add(rig.site, "Ada", 1)
+    restoring.back_up(site, tmp_path / "snapshot.db")
+    removal.revoke(site, ada)
+    rig.settle()
+    rig.host.stop()
+    site.close()
+    shutil.copy(tmp_path / "snapshot.db", site.settings.database)
+    rig.serve()
+    eventually(lambda: people.get(site, ada).status == "revoked")
+    rig.settle()
+    assert front.replica.members() == []
