@@ -47,6 +47,7 @@ class PlateEmulator(SerialBoard[PlateLogic]):
     ) -> None:
         """Unless `realtime`, nothing waits: the plate's time passes only by reads and `skip`."""
         self.simulated = SimulatedPlate(settings, seed)
+        self.speed = 1.0  # more than 1 is a time-lapse; it may be changed at any moment
         self._realtime = realtime
         self._zero_s = time.monotonic()
         self._skipped_s = 0.0
@@ -59,14 +60,13 @@ class PlateEmulator(SerialBoard[PlateLogic]):
 
     @property
     def now_s(self) -> float:
-        return time.monotonic() - self._zero_s if self._realtime else self._skipped_s
+        return self._skipped_s + (time.monotonic() - self._zero_s if self._realtime else 0.0)
 
     def skip(self, seconds: float) -> None:
         """Let time pass, in place of sleeping."""
-        if self._realtime:
-            time.sleep(max(seconds, 0))
-        else:
-            self._skipped_s += seconds
+        slept_s = max(seconds, 0) / self.speed if self._realtime else 0.0
+        time.sleep(slept_s)
+        self._skipped_s += max(seconds, 0) - slept_s
 
     def touch(self, thing: Thing | Recording) -> None:
         """Lay something on the plate, or play a recording, until `lift`."""
@@ -81,6 +81,12 @@ class PlateEmulator(SerialBoard[PlateLogic]):
         with self._lock:
             self._playing = None
             self.simulated.lift(self.now_s)
+
+    def snapshot(self) -> np.ndarray:
+        """Every sensor's calibrated reading at this instant."""
+        with self._lock:
+            raw_c = self._read(np.arange(SENSORS), np.full(SENSORS, self.now_s))
+        return np.asarray(raw_c - self.simulated.offsets_c)
 
     def _scan(self, sensors: tuple[int, ...], sensor_us: int) -> bytes:
         start_s = self.now_s

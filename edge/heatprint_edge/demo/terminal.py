@@ -1,0 +1,141 @@
+"""A terminal's real daemon on emulated hardware, and a person who follows its prompts."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from heatprint.captures import Footage, Kind
+from heatprint.errors import HeatprintError
+from heatprint.plate.calibration import Calibration
+from heatprint.settings import load_settings
+from heatprint.simulation.plate import PlateSettings, Thing
+from heatprint.wire.door_board import Prompt
+from heatprint.wire.frames import KEY_BYTES
+from heatprint_edge.demo.site import Host, Process, until
+from heatprint_edge.drivers.link import save_key
+from heatprint_edge.emulators.camera import CameraEmulator
+from heatprint_edge.emulators.door_board import DoorEmulator
+from heatprint_edge.emulators.plate import PlateEmulator
+from heatprint_edge.settings import Settings
+from heatprint_edge.status import Status, ask_status
+from heatprint_edge.sync import identity
+
+# The plate of hardware/, which scans in a quarter of a second.
+FAST_PLATE = PlateSettings(sensor_s=0.25 / 1012, scan_s=0.25)
+
+Shown = Thing | Footage
+
+_BETWEEN_HANDS_S = 3.0
+_UNFINISHED = {Prompt.IDLE, Prompt.PLACE_HAND, Prompt.HOLD_STILL}
+
+
+class EmulatedTerminal(ExitStack):
+    """Paired, calibrated and joined to the door `name`. Its daemon is not started."""
+
+    def __init__(
+        self, folder: Path, host: Host, name: str, kind: Kind = "plate", tables: str = ""
+    ) -> None:
+        """`tables` is more of the settings file, starting with any further keys of [door]."""
+        super().__init__()
+        folder.mkdir()
+        self.host, self.name, self.settings_file = host, name, folder / "door.toml"
+        self.speed = 1.0  # of a plate's time, while a hand is presented
+        key = os.urandom(KEY_BYTES)
+        self.door = self.enter_context(DoorEmulator(folder / "door", key))
+        self.sensor: PlateEmulator | CameraEmulator
+        if kind == "plate":
+            self.sensor = PlateEmulator(folder / "plate", key, FAST_PLATE, seed=len(name))
+            sensor_table = f"[plate]\nport = '{self.sensor.port}'"
+        else:
+            self.sensor = CameraEmulator(folder / "camera")
+            sensor_table = f"[camera]\ndevice = '{self.sensor.device}'"
+        self.enter_context(self.sensor)
+        self.settings_file.write_text(
+            f"state = 'state'\nkeys = 'keys'\n{sensor_table}\n"
+            f"[door]\nport = '{self.door.port}'\n{tables}"
+        )
+        self.settings = load_settings(self.settings_file, Settings)
+        self._provision(key)
+        self.daemon = Process(folder / "log", "edge", "run", "--settings", self.settings_file)
+        self.callback(self.daemon.stop)
+
+    def status(self) -> Status | None:
+        self.daemon.output()
+        try:
+            return ask_status(self.settings.state)
+        except TimeoutError:  # it is compiling its kernels
+            return None
+
+    def wait_until_ready(self) -> None:
+        """Until it holds the host's newest revision, and nothing is wrong."""
+        until(lambda: (status := self.status()) and not status.faults, f"terminal {self.name}")
+        self.host.run("wait")
+        until(self.status, f"terminal {self.name}")
+
+    @contextmanager
+    def holding(self, shown: Shown) -> Iterator[None]:
+        """Hold something to the sensor, then take it away and leave a plate a moment to cool."""
+        sensor = self.sensor
+        if isinstance(sensor, CameraEmulator) and isinstance(shown, Footage):
+            sensor.show(shown)
+            yield
+            sensor.clear()
+        elif isinstance(sensor, PlateEmulator) and isinstance(shown, Thing):
+            sensor.speed = self.speed
+            sensor.touch(shown)
+            yield
+            sensor.lift()
+            time.sleep(_BETWEEN_HANDS_S / self.speed)
+            sensor.speed = 1.0
+        else:
+            raise TypeError("a plate takes a Thing, and a camera takes Footage")
+
+    def present(self, shown: Shown) -> Prompt:
+        """Hold something to the sensor until the lamp answers, and return that answer."""
+        before = len(self.door.prompts)
+        with self.holding(shown):
+            return self.wait_for_lamp(lambda prompt: prompt not in _UNFINISHED, before)
+
+    def swipe(self, card: int) -> Prompt:
+        """The lamp's answer to a card."""
+        before = len(self.door.prompts)
+        self.door.swipe(card)
+        return self.wait_for_lamp(lambda prompt: prompt not in (Prompt.IDLE, Prompt.LIFT), before)
+
+    def wait_for_lamp(self, wanted: Callable[[Prompt], bool], after: int) -> Prompt:
+        def shown() -> Prompt | None:
+            self.daemon.output()
+            return next(filter(wanted, self.door.prompts[after:]), None)
+
+        return until(shown, f"the lamp of terminal {self.name}")
+
+    def enroll(self, name: str, next_placement: Callable[[], Shown]) -> int:
+        """Enroll a person here, as an admin and they would. Returns how many placements it took."""
+        after, placements = self.host.newest(), 0
+        self.host.run("enroll", name, "--at", self.name, "--consent", "simulated", "--no-wait")
+        while True:
+            asked = until(lambda: self._enrollment_news(after), "the enrollment", every_s=0.05)
+            if asked == "hand_enrolled":
+                return placements
+            if asked == "enrollment_failed":
+                raise HeatprintError(f"the enrollment of {name} failed")
+            self.present(next_placement())
+            placements += 1
+
+    def _enrollment_news(self, after: int) -> str | None:
+        self.daemon.output()
+        if self.door.prompts[-1] == Prompt.PLACE_HAND:
+            return "place"
+        happened = {entry["what"] for entry in self.host.run("events", "--after", after)}
+        return min(happened & {"hand_enrolled", "enrollment_failed"}, default=None)
+
+    def _provision(self, key: bytes) -> None:
+        """The emulator knows its own offsets, which saves the wait of `edge calibrate`."""
+        save_key(self.settings.key_file("door"), key)
+        if isinstance(self.sensor, PlateEmulator):
+            save_key(self.settings.key_file("plate"), key)
+            Calibration(self.sensor.simulated.offsets_c).save(self.settings.calibration_file)
+        (invitation,) = self.host.run("terminals", "invite", self.name)
+        identity.join(self.settings.state, self.settings.keys, invitation["token"])

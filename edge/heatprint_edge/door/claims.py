@@ -1,0 +1,59 @@
+"""Whom a card, a typed ID or a bare hand names, and whether that person may pass just now."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from heatprint.events import Claim as Means
+from heatprint.model import Model
+from heatprint.site import Member, Rules
+from heatprint.wire.door_board import Card
+from heatprint_edge.door.clock import Now
+from heatprint_edge.door.schedule import time_refusal
+from heatprint_edge.settings import EntrySettings
+
+MAX_HAND_ONLY = 25
+
+
+class Roster(Protocol):
+    """The people of this door. It may change between any two steps, but not during one."""
+
+    @property
+    def rules(self) -> Rules: ...
+    @property
+    def model(self) -> Model | None: ...
+    @property
+    def age_s(self) -> float: ...
+    def __len__(self) -> int: ...
+    def members(self) -> list[Member]: ...
+    def member(self, person: str) -> Member | None: ...
+    def by_card(self, card: int) -> Member | None: ...
+    def by_typed_id(self, typed: str) -> Member | None: ...
+
+
+@dataclass(frozen=True)
+class Claim:
+    """With neither a card nor a typed ID, the hand has to say who it is."""
+
+    card: Card | None = None
+    typed_id: str | None = None
+
+    @property
+    def means(self) -> Means:
+        return "card" if self.card else "typed" if self.typed_id else "hand"
+
+    def named(self, roster: Roster) -> Member | None:
+        if self.card:
+            return roster.by_card(self.card.number)
+        return roster.by_typed_id(self.typed_id) if self.typed_id else None
+
+
+def too_old(roster: Roster, settings: EntrySettings) -> bool:
+    return roster.age_s > settings.max_gallery_age_days * 86_400
+
+
+def member_refusal(member: Member, claim: Claim, rules: Rules, now: Now) -> str | None:
+    if member.card_only and not claim.card:
+        return "card_required"  # digits can be watched, and nothing else would be checked
+    if not member.card_only and not member.templates:
+        return "not_enrolled"
+    return time_refusal(member, rules, now.utc)

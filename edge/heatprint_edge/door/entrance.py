@@ -1,0 +1,260 @@
+"""One person's way through the door: a claim, then a hand, then a decision."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from heatprint.attempt import Attempt, Verdict
+from heatprint.captures import Capture, Presentation
+from heatprint.events import Alarm, Decision
+from heatprint.model import Model, Template
+from heatprint.site import Member
+from heatprint.wire.door_board import Card, Input, Key, Prompt
+from heatprint_edge.door.claims import MAX_HAND_ONLY, Claim, Roster, member_refusal, too_old
+from heatprint_edge.door.clock import Now
+from heatprint_edge.door.keypad import Keypad
+from heatprint_edge.door.lockout import DOOR, SEARCH, Lockouts
+from heatprint_edge.settings import EntrySettings
+
+_ATTEMPT_S = 30.0  # far longer than a hand needs: only a stalled sensor gets here
+_NOISE_S = 10.0  # a noisy reader cable is logged no more often than this
+
+BeginAttempt = Callable[[Model, Mapping[str, Sequence[Template]], float], Attempt]
+
+
+@dataclass(frozen=True)
+class Admit:
+    """Record the decision, then open the door."""
+
+    decision: Decision
+    member: Member
+    card: Card | None  # the one presented
+
+
+@dataclass(frozen=True)
+class Placement:
+    """A hand for the enrollment that is open."""
+
+    capture: Capture
+
+
+Effect = Admit | Placement | Decision | Alarm
+
+
+@dataclass
+class _Turn:
+    claim: Claim
+    person: str | None  # None while a bare hand is searched for
+    ends_s: float
+    attempt: Attempt | None = None
+    held_s: float = 0.0
+
+
+class Entrance:
+    def __init__(
+        self,
+        settings: EntrySettings,
+        roster: Roster,
+        lockouts: Lockouts,
+        begin_attempt: BeginAttempt = Attempt,
+    ) -> None:
+        self._settings = settings
+        self._roster = roster
+        self._lockouts = lockouts
+        self._begin_attempt = begin_attempt
+        self._keypad = Keypad()
+        self._noise_ends_s = float("-inf")
+        self._turn: _Turn | None = None
+        self._hand: int | None = None  # the presentation that is on the sensor
+        self._hand_used = False  # one placement of a hand gets one decision
+        self._sensor_ready = False
+        self._enrolling = False
+
+    @property
+    def prompt(self) -> Prompt | None:
+        """What the person should do next, if anything is asked of them."""
+        if self._hand is not None and self._hand_used:
+            return Prompt.LIFT
+        if self._turn or self._enrolling:
+            return Prompt.PLACE_HAND if self._hand is None else Prompt.HOLD_STILL
+        return None
+
+    def tick(self, now: Now, sensor_ready: bool = True, enrolling: bool = False) -> list[Effect]:
+        """Let time pass. Call this before the other steps of the same moment."""
+        self._sensor_ready, self._enrolling = sensor_ready, enrolling and sensor_ready
+        effects: list[Effect] = [
+            _lockout_alarm(who, False, now) for who in self._lockouts.release(now.monotonic_s)
+        ]
+        if not sensor_ready:
+            self._hand = None
+            return effects + self._give_up("sensor_fault", now)
+        if self._turn and now.monotonic_s >= self._turn.ends_s:
+            return effects + self._give_up("timed_out" if self._turn.attempt else "no_hand", now)
+        return effects
+
+    def read(self, entry: Input, now: Now) -> list[Effect]:
+        """Take what the reader sent."""
+        if isinstance(entry, Card):
+            return self._claim(Claim(card=entry), now)
+        if isinstance(entry, Key):
+            typed_id = self._keypad.press(entry.char, now.monotonic_s)
+            return self._typed(typed_id, now) if typed_id else []
+        if now.monotonic_s < self._noise_ends_s:
+            return []
+        self._noise_ends_s = now.monotonic_s + _NOISE_S
+        return [Decision("reject", "unreadable_card", recorded_utc=now.utc)]
+
+    def hand(self, presentation: Presentation, now: Now) -> list[Effect]:
+        if presentation.number != self._hand:
+            self._hand, self._hand_used = presentation.number, False
+        effects = [] if self._hand_used else self._use(presentation, now)
+        if presentation.lifted:
+            self._hand = None
+        return effects
+
+    def _typed(self, typed_id: str, now: Now) -> list[Effect]:
+        """A duress ID raises its alarm whatever else happens, and otherwise acts as the real ID."""
+        effects: list[Effect] = []
+        member = self._roster.by_typed_id(typed_id)
+        if member and typed_id == member.duress_id:
+            effects.append(Alarm("duress", person=member.person, recorded_utc=now.utc))
+        if self._settings.typed_ids:
+            effects += self._claim(Claim(typed_id=typed_id), now)
+        return effects
+
+    def _claim(self, claim: Claim, now: Now) -> list[Effect]:
+        turn, effects = self._turn, []
+        if turn and turn.person:
+            if turn.attempt:
+                return []  # starting again would give one hand extra looks that nobody counts
+            effects = [] if turn.claim == claim else self._give_up("no_hand", now)
+            self._turn = None
+        member = claim.named(self._roster)
+        person = member.person if member else None
+        if reason := self._refusal(claim, member, now):
+            effects.append(_decision(claim, person, reason, now))
+            if reason in ("unknown_card", "unknown_id"):
+                effects += self._fail(None, now)
+        elif member and member.card_only:
+            effects.append(Admit(_decision(claim, person, None, now), member, claim.card))
+        else:
+            self._turn = _Turn(claim, person, now.monotonic_s + self._settings.hand_wait_s)
+        return effects
+
+    def _refusal(self, claim: Claim, member: Member | None, now: Now) -> str | None:
+        if reason := self._door_refusal(now):
+            return reason
+        if member is None:
+            return "unknown_card" if claim.card else "unknown_id"
+        if self._lockouts.holds(member.person, now.monotonic_s):
+            return "locked_out"
+        if not (member.card_only or self._sensor_ready):
+            return "sensor_fault"
+        return member_refusal(member, claim, self._roster.rules, now)
+
+    def _door_refusal(self, now: Now) -> str | None:
+        if too_old(self._roster, self._settings):
+            return "gallery_too_old"
+        return "door_locked_out" if self._lockouts.holds(DOOR, now.monotonic_s) else None
+
+    def _use(self, presentation: Presentation, now: Now) -> list[Effect]:
+        if not self._turn and self._enrolling:
+            self._hand_used = presentation.complete
+            return [Placement(presentation.capture)] if presentation.complete else []
+        if not (self._turn and self._turn.attempt) and presentation.lifted:
+            return []  # the last person's hand, leaving
+        if not self._turn and self._settings.hand_only:
+            self._turn = _Turn(Claim(), None, now.monotonic_s)
+        return self._look(self._turn, presentation, now) if self._turn else []
+
+    def _look(self, turn: _Turn, presentation: Presentation, now: Now) -> list[Effect]:
+        if not turn.attempt:
+            begun = self._begin(turn, now)
+            if isinstance(begun, str):
+                self._hand_used = True
+                return self._give_up(begun, now)
+            turn.attempt, turn.ends_s = begun, now.monotonic_s + _ATTEMPT_S
+        if not (verdict := turn.attempt.look(presentation)):
+            return []
+        self._turn, self._hand_used, turn.held_s = None, True, presentation.held_s
+        conclude = self._accept if verdict.accepted else self._reject
+        return conclude(turn, verdict, now)
+
+    def _begin(self, turn: _Turn, now: Now) -> Attempt | str:
+        """An attempt, or the reason why there can be none."""
+        if turn.person:
+            members = list(filter(None, [self._roster.member(turn.person)]))
+            if not members:
+                return "withdrawn"
+        elif reason := self._search_refusal(now):
+            return reason
+        else:
+            members = self._roster.members()
+        hands = {m.person: m.templates for m in members if m.templates and not m.card_only}
+        if not hands or not (model := self._roster.model):
+            return "not_enrolled"
+        return self._begin_attempt(model, hands, self._settings.threshold)
+
+    def _search_refusal(self, now: Now) -> str | None:
+        if self._lockouts.holds(SEARCH, now.monotonic_s):
+            return "locked_out"
+        return "too_many_people" if len(self._roster) > MAX_HAND_ONLY else self._door_refusal(now)
+
+    def _accept(self, turn: _Turn, verdict: Verdict, now: Now) -> list[Effect]:
+        """Seconds have passed since the claim, so everything is checked again."""
+        claim, person = turn.claim, verdict.person or ""
+        member = claim.named(self._roster) if turn.person else self._roster.member(person)
+        if not member or member.person != person:
+            return [_judged(turn, person, "withdrawn", verdict, now)]
+        if reason := self._refusal(claim, member, now):
+            return [_judged(turn, person, reason, verdict, now)]
+        self._lockouts.succeed(turn.person or SEARCH)
+        return [Admit(_judged(turn, person, None, verdict, now), member, claim.card)]
+
+    def _reject(self, turn: _Turn, verdict: Verdict, now: Now) -> list[Effect]:
+        decision = _judged(turn, turn.person, verdict.reason or "no_match", verdict, now)
+        if verdict.score is None and verdict.liveness != "failed":
+            return [decision]  # nothing was compared, so no chance was used
+        return [decision, *self._fail(turn.person or SEARCH, now)]
+
+    def _give_up(self, reason: str, now: Now) -> list[Effect]:
+        turn, self._turn = self._turn, None
+        if not turn:
+            return []
+        decision = _decision(turn.claim, turn.person, reason, now)
+        if not turn.attempt:
+            return [decision]
+        # The looks so far were chances too: pulling the sensor's cable must not hide them.
+        self._hand_used = True
+        return [decision, *self._fail(turn.person or SEARCH, now)]
+
+    def _fail(self, who: str | None, now: Now) -> list[Alarm]:
+        return [
+            _lockout_alarm(each, True, now) for each in self._lockouts.fail(who, now.monotonic_s)
+        ]
+
+
+def _decision(claim: Claim, person: str | None, reason: str | None, now: Now) -> Decision:
+    return Decision(
+        "reject" if reason else "accept", reason, person, claim=claim.means, recorded_utc=now.utc
+    )
+
+
+def _judged(
+    turn: _Turn, person: str | None, reason: str | None, verdict: Verdict, now: Now
+) -> Decision:
+    score = verdict.score
+    return replace(
+        _decision(turn.claim, person, reason, now),
+        score=round(score.points, 1) if score else None,
+        score_basis=score.basis if score else None,
+        liveness=verdict.liveness,
+        held_s=round(turn.held_s, 2),
+    )
+
+
+def _lockout_alarm(who: str, active: bool, now: Now) -> Alarm:
+    if who in (DOOR, SEARCH):
+        return Alarm("door_lockout", active, detail=who, recorded_utc=now.utc)
+    return Alarm("lockout", active, person=who, recorded_utc=now.utc)

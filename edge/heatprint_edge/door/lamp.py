@@ -1,0 +1,53 @@
+"""Which prompt the lamp and buzzer give."""
+
+from heatprint.events import Decision
+from heatprint.wire.door_board import Prompt
+
+_RESULT_S = 2.0
+
+_AFTER_REFUSAL = {
+    **dict.fromkeys(["locked_out", "door_locked_out"], Prompt.WAIT),
+    **dict.fromkeys(["sensor_fault", "gallery_too_old", "clock_untrusted"], Prompt.FAULT),
+    **dict.fromkeys(
+        [
+            "unknown_card",
+            "unknown_id",
+            "card_required",
+            "not_enrolled",
+            "expired",
+            "outside_schedule",
+            "withdrawn",
+            "too_many_people",
+        ],
+        Prompt.REFUSED,
+    ),
+    "low_contrast": Prompt.WARM_HAND,
+}
+
+
+def after_refusal(decision: Decision) -> Prompt:
+    """A fake looks like any other hand that did not match, so its maker learns nothing."""
+    return _AFTER_REFUSAL.get(decision.reason or "", Prompt.TRY_AGAIN)
+
+
+class Lamp:
+    """Shows a result for a moment, and otherwise the standing prompt."""
+
+    def __init__(self) -> None:
+        self._shown: Prompt | None = None
+        self._standing: Prompt | None = None
+        self._result: Prompt | None = None
+        self._result_ends_s = float("-inf")
+
+    def announce(self, result: Prompt, now_s: float) -> None:
+        self._result, self._result_ends_s = result, now_s + _RESULT_S
+        self._shown = None  # the same result twice sounds twice
+
+    def step(self, standing: Prompt, now_s: float) -> Prompt | None:
+        """The prompt to show, if it has changed."""
+        next_person = standing != self._standing and standing == Prompt.PLACE_HAND
+        if now_s >= self._result_ends_s or (next_person and self._shown):
+            self._result = None
+        self._standing, wanted = standing, self._result or standing
+        shown, self._shown = self._shown, wanted
+        return None if wanted == shown else wanted

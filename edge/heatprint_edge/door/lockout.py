@@ -1,0 +1,69 @@
+"""Waits after repeated failures, so that nobody can keep trying until chance lets them in."""
+
+from collections.abc import Mapping
+
+import msgspec
+
+from heatprint_edge.settings import LockoutSettings
+
+DOOR = "the door"
+SEARCH = "hand-only entry"  # nobody is claimed there, so its failures count as one person's
+
+_MOST_DOUBLINGS = 4
+
+
+class Strikes(msgspec.Struct, frozen=True, array_like=True):
+    failures: int = 0
+    wait_s: float = 0.0  # what is left of a lockout
+
+
+class Lockouts:
+    """Failures in a row, for each person and for the door. Waits run on powered-on time."""
+
+    def __init__(
+        self, settings: LockoutSettings, stored: Mapping[str, Strikes], now_s: float
+    ) -> None:
+        self.changes = 0  # grows whenever `strikes` is worth storing again
+        self._settings = settings
+        self._failures = {who: strikes.failures for who, strikes in stored.items()}
+        self._until_s = {who: now_s + s.wait_s for who, s in stored.items() if s.wait_s > 0}
+
+    def holds(self, who: str, now_s: float) -> bool:
+        return now_s < self._until_s.get(who, now_s)
+
+    def fail(self, who: str | None, now_s: float) -> list[str]:
+        """Count a failure, and return those whom it locks out."""
+        locked = []
+        if who is not None and (excess := self._count(who) - self._settings.person_failures) >= 0:
+            self._until_s[who] = now_s + self._settings.person_s * 2 ** min(excess, _MOST_DOUBLINGS)
+            locked.append(who)
+        if self._count(DOOR) >= self._settings.door_failures:
+            # Everyone waits with the door, so its count starts afresh and its wait never grows.
+            self._failures[DOOR] = 0
+            self._until_s[DOOR] = now_s + self._settings.door_s
+            locked.append(DOOR)
+        return locked
+
+    def succeed(self, who: str) -> None:
+        for cleared in (who, DOOR):
+            if self._failures.pop(cleared, 0):
+                self.changes += 1
+
+    def release(self, now_s: float) -> list[str]:
+        """End the waits that are over, and return whose they were."""
+        ended = [who for who in self._until_s if not self.holds(who, now_s)]
+        for who in ended:
+            del self._until_s[who]
+            self.changes += 1
+        return ended
+
+    def strikes(self, now_s: float) -> dict[str, Strikes]:
+        return {
+            who: Strikes(failures, max(self._until_s.get(who, now_s) - now_s, 0.0))
+            for who, failures in self._failures.items()
+        }
+
+    def _count(self, who: str) -> int:
+        self._failures[who] = self._failures.get(who, 0) + 1
+        self.changes += 1
+        return self._failures[who]
