@@ -13,7 +13,7 @@ DIGITS = ("thumb", "index", "middle", "ring", "little")
 KNUCKLES_MM = np.array([-18 + 62j, -22 + 2j, 0, 20 + 4j, 37 + 14j])  # what each digit turns about
 LENGTHS_MM = np.array([100.0, 93.0, 101.0, 96.0, 77.0])
 WIDTHS_MM = np.array([21.0, 17.5, 18.0, 17.0, 15.5])
-DIRECTIONS = -1j * np.exp(1j * np.radians([-45.0, -11.0, 0.0, 9.0, 24.0]))
+DIRECTIONS = -1j * np.exp(1j * np.radians([-48.0, -11.0, 0.0, 9.0, 24.0]))
 VALLEYS_MM = np.array([-34 + 30j, -12.5 - 19j, 11.5 - 18j, 32 - 7j])  # between neighbouring digits
 
 PALM_CENTRE_MM = 6 + 34j

@@ -8,33 +8,49 @@ from heatprint.camera.gauges import (
     CURVES,
     DIGIT,
     IS_PLACE,
+    IS_WIDTH,
     KIND,
     MISPLACEMENT,
     PALM_EDGES_MM,
     STANDARD_MM,
     STATIONS_MM,
 )
-from heatprint.camera.hands import Hand
+from heatprint.camera.hand import Hand
 
 _VALLEY_SEARCH_MM = np.arange(-30.0, 17.0)
 _GAP_AT_MM = 7  # above a valley's floor, where the width of the gap shows how well it is resolved
+# A digit that falls further short than this is bent, or its tip left no mark.
+_SHORTEST_MM = np.array([28.0, 11.0, 11.0, 11.0, 14.0])
+_CREASE_MM = 6.0  # how far out a width may be, where nothing of the digit shows
 _PALM_SEARCH_MM = np.arange(-12.0, 15.0)
 
 
 def measure(hand: Hand, mm_per_pixel: float | None) -> tuple[np.ndarray, np.ndarray]:
     """The value of each gauge, and its variance beyond the usual: infinite if it was not seen."""
+    # The tips alone placed the standard hand. A first set of measures places it far better.
+    x_mm, y_mm, turn, growth = _misplacement(*_read_gauges(hand))
+    hand = hand.reframed(hand.naming.frame.moved(x_mm + 1j * y_mm, np.exp(growth + 1j * turn)))
+    values, doubts = _read_gauges(hand)
+    if mm_per_pixel:
+        values[-1], doubts[-1] = np.log(hand.px_per_mm * mm_per_pixel), 0
+    values -= _misplacement(values, doubts) @ MISPLACEMENT
+    cut_short = DIGIT[(KIND == "reach") & (values < -_SHORTEST_MM[DIGIT])]
+    doubts[np.isin(DIGIT, cut_short) & np.isin(KIND, ["width", "curve", "reach"])] = np.inf
+    return np.where(np.isfinite(doubts), values, 0), doubts
+
+
+def _read_gauges(hand: Hand) -> tuple[np.ndarray, np.ndarray]:
     values, doubts = np.full(len(KIND), np.nan), np.zeros(len(KIND))
     for number, digit in hand.digits.items():
         for kind, found in _digit_measures(number, digit).items():
             values[(kind == KIND) & (number == DIGIT)] = found
+        doubts[IS_WIDTH & (number == DIGIT)] = _crease_doubts(hand, number)
         if number > 0 and number + 1 in hand.digits:
             valley = (KIND == "valley") & (number == DIGIT)
             values[valley], doubts[valley] = _valley(hand, number)
     values[KIND == "palm"] = _palm_edges(hand)
-    if mm_per_pixel:
-        values[KIND == "size"] = np.log(hand.px_per_mm * mm_per_pixel)
     doubts[np.isnan(values)] = np.inf
-    return _aligned(np.nan_to_num(values - STANDARD_MM), doubts), doubts
+    return np.nan_to_num(values - STANDARD_MM), doubts
 
 
 def _digit_measures(number: int, digit: Digit) -> dict[str, np.ndarray | float]:
@@ -58,6 +74,16 @@ def _at_stations(number: int, profile_mm: np.ndarray) -> np.ndarray:
     weights = np.clip(4.5 - np.abs(offsets_mm), 0, 1)
     seen = weights @ np.isfinite(profile_mm)
     return np.asarray(weights @ np.nan_to_num(profile_mm) / np.where(seen > 6, seen, np.nan))
+
+
+def _crease_doubts(hand: Hand, number: int) -> np.ndarray:
+    """Where a digit is much fainter than just before and after, its edge was only bridged."""
+    digit = hand.digits[number]
+    axis_mm = digit.tip_mm - np.arange(len(digit.widths_mm)) * digit.direction
+    rise = np.nan_to_num(sample(hand.closeup.rise, hand.naming.frame, axis_mm))
+    flanks = np.minimum(np.maximum.accumulate(rise), np.maximum.accumulate(rise[::-1])[::-1])
+    dips = _at_stations(number, np.clip(1 - rise / np.maximum(flanks, 1e-9), 0, 1))
+    return np.asarray(np.maximum(_CREASE_MM * (dips - 0.12), 0) ** 2)
 
 
 def _valley(hand: Hand, number: int) -> tuple[float, float]:
@@ -91,9 +117,13 @@ def _palm_edges(hand: Hand) -> np.ndarray:
     return np.where(np.isin(DIGIT[KIND == "palm"], list(hand.digits)), edges_mm, np.nan)
 
 
-def _aligned(values: np.ndarray, doubts: np.ndarray) -> np.ndarray:
-    """Take out what is only the standard hand lying a little off, and leave zero where unseen."""
-    weights = (KIND != "size") / (np.where(IS_PLACE & (DIGIT > 0), 4.0, 20.0) + doubts)
-    normal = (MISPLACEMENT * weights) @ MISPLACEMENT.T + np.diag([0.01, 0.01, 20, 20])
-    misplacement = np.linalg.solve(normal, (MISPLACEMENT * weights) @ values)
-    return np.where(np.isfinite(doubts), values - misplacement @ MISPLACEMENT, 0)
+def _misplacement(values: np.ndarray, doubts: np.ndarray) -> np.ndarray:
+    """How far off the standard hand lies, by a fit that sets little store by stray measures."""
+    usual = np.where(IS_PLACE & (DIGIT > 0), 4.0, 20.0) + doubts
+    strays = np.zeros(len(KIND))
+    for _ in range(3):
+        weighted = MISPLACEMENT * (KIND != "size") / (usual + strays**2 / 3)
+        normal = weighted @ MISPLACEMENT.T + np.diag([0.01, 0.01, 20, 20])
+        misplacement = np.linalg.solve(normal, weighted @ values)
+        strays = values - misplacement @ MISPLACEMENT
+    return misplacement

@@ -44,6 +44,12 @@ class Frame:
         points = points_mm * self.axis
         return np.asarray(self.origin + (points.conj() if self.mirrored else points))
 
+    def moved(self, shift_mm: complex, factor: complex) -> "Frame":
+        """The frame whose standard hand is this one's, multiplied and then shifted."""
+        return Frame(
+            complex(self.to_picture(np.array(shift_mm))), self.axis * factor, self.mirrored
+        )
+
 
 @dataclass(frozen=True)
 class Naming:
@@ -133,5 +139,5 @@ def _fit(
         + (np.angle(directions / DIRECTIONS) / (_SWING * vague)) ** 2
     )
     palm = np.abs(centre / axis) ** 2 * palm_weight + (np.log(abs(axis) / px_per_mm) / 0.2) ** 2
-    misfit = ((squares * used).sum(axis=1) + palm[:, 0]) / 2
+    misfit = (8 * np.log1p(squares / 8) * used).sum(axis=1) / 2 + palm[:, 0] / 2
     return (centre - axis * PALM_CENTRE_MM)[:, 0], axis[:, 0], misfit

@@ -21,10 +21,13 @@ class Closeup:
     rise: np.ndarray
     corner: complex  # where its first pixel lies in the scene
     zoom: float
-    centre: complex
-    px_per_mm: float
+    palm: Palm  # as proposed, in the close-up's own pixels
     contrast: float
     noise: float
+
+    @property
+    def px_per_mm(self) -> float:
+        return self.palm.radius_px / PALM_RADIUS_MM
 
     def to_scene(self, points: np.ndarray) -> np.ndarray:
         return self.corner + points / self.zoom
@@ -60,8 +63,7 @@ def close_up(image: np.ndarray, palm: Palm) -> Closeup:
     blur_px = float(np.clip(16 * noise_of(crop) * zoom / max(contrast, 1e-9), 0.6, 2.2))
     rise = cv2.GaussianBlur(rise, (0, 0), blur_px)
     level, noise = _background_spread(rise[::3, ::3], contrast)
-    px_per_mm = radius_px / PALM_RADIUS_MM
-    return Closeup(rise - level, corner, zoom, centre, px_per_mm, contrast - level, noise)
+    return Closeup(rise - level, corner, zoom, Palm(centre, radius_px), contrast - level, noise)
 
 
 def inside(closeup: Closeup, look: Look) -> np.ndarray:

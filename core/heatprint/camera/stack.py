@@ -6,27 +6,30 @@ import numpy as np
 from heatprint.captures import Footage
 
 _MOST_FRAMES = 64  # the noise is down to an eighth by then, and a print has begun to spread
-_THUMBNAIL_PX = 160
+_THUMBNAIL_PX = 80
+_TREMOR = 0.01  # as a share of the scene's variance
 
 
 def stack(footage: Footage) -> np.ndarray:
-    frames = footage.frames
-    if len(frames) == 1:
-        return _finite(frames[0])
+    if len(footage.frames) == 1:
+        return _finite(footage.frames[0])
+    return np.asarray(still_frames(footage.frames)[1].mean(axis=0))
+
+
+def still_frames(frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Which of two or more frames show the clearest scene, and those frames aligned."""
     shrink = max(1, round(max(frames.shape[1:]) / _THUMBNAIL_PX))
     thumbnails = [_thumbnail(frame, shrink) for frame in frames]
     key = _key_frame(thumbnails)
-    nearby = np.argsort(np.abs(np.arange(len(frames)) - key))[:_MOST_FRAMES]
-    shifts, misfits = zip(*(_align(thumbnails[i], thumbnails[key]) for i in nearby), strict=True)
-    # The key frame's closest match differs by noise alone. Far more than that is a changed pose.
-    allowed = 2 * sorted(misfits)[1] if len(frames) > 2 else 0.0
-    allowed = min(allowed, 4 * noise_of(_finite(frames[key])) ** 2 / shrink**2)
-    aligned = [
-        _shifted(_finite(frames[i]), shift * shrink)
-        for i, shift, misfit in zip(nearby, shifts, misfits, strict=True)
-        if misfit <= allowed or i == key
-    ]
-    return np.asarray(np.mean(aligned, axis=0))
+    nearby = np.sort(np.argsort(np.abs(np.arange(len(frames)) - key))[:_MOST_FRAMES])
+    # A frame may differ by its noise, and by a tremor. More than that is a changed pose.
+    allowed = noise_of(_finite(frames[key])) ** 2 / shrink**2 + _TREMOR * thumbnails[key].var()
+    kept = {}
+    for i in nearby:
+        shift, misfit = (np.zeros(2), 0.0) if i == key else _align(thumbnails[i], thumbnails[key])
+        if misfit <= allowed:
+            kept[i] = _shifted(_finite(frames[i]), shift * shrink)
+    return np.array(list(kept)), np.array(list(kept.values()))
 
 
 def noise_of(image: np.ndarray) -> float:

@@ -16,7 +16,7 @@ from heatprint.methods.base import Method
 from heatprint.scale import Curve
 from heatprint.transport import EmdIndex, bound_vector, emd
 
-_SOFT_MM = 2.2
+_SOFT_MM = 3.1  # of blur, where a hollow palm counts for half of that
 _OUTLINE_WEIGHT = 2.0
 _USUAL_EMD_MM = 1.2  # as likely for one hand as for two
 _LEAST_EMD_MM = 0.3  # closer than this is luck
@@ -61,7 +61,7 @@ class PosedHemd(Method[Footage, Shape, Spreads, Shapes]):
         hand = largest_hand(capture)
         if isinstance(hand, Unsuitable):
             return hand
-        soft = hand.blur_mm > _SOFT_MM
+        soft = hand.blur_mm + 1.5 * hand.hollowness > _SOFT_MM
         return Shape.of(hand.side == "left", soft, *measure(hand, capture.mm_per_pixel))
 
     def fit(self, people: Sequence[Sequence[Shape]]) -> Spreads:

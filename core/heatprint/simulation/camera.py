@@ -73,7 +73,7 @@ class SimulatedCamera:
     def film(self, scene: Scene, frames: int = 1) -> Footage:
         seconds = np.arange(frames) * self.settings.frame_s
         images = np.array([self.frame(scene, moment_s) for moment_s in seconds])
-        return Footage(images, True, seconds, self.settings.mm_per_pixel)
+        return Footage(images, True, seconds, self.settings.mm_per_pixel, simulated=True)
 
 
 def live(
