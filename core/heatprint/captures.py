@@ -8,6 +8,9 @@ import numpy as np
 from heatprint.packing import Format
 
 Kind = Literal["plate", "camera"]
+Liveness = Literal["passed", "failed", "not_checked"]
+
+EARLY_LOOKS = 3
 
 
 class Recording(msgspec.Struct, frozen=True, eq=False, tag="plate"):
@@ -48,3 +51,4 @@ class Presentation(msgspec.Struct, frozen=True):
     held_s: float
     complete: bool  # long enough to enroll from; holding on adds nothing
     lifted: bool  # the last one of this number
+    stage: int = 0  # counts up, to at most EARLY_LOOKS, when enough is new to look again

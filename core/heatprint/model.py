@@ -5,15 +5,22 @@ from collections.abc import Sequence
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from heatprint.captures import Capture, Unsuitable
 from heatprint.errors import HeatprintError
 from heatprint.methods import method_named
 from heatprint.methods.base import Method
 from heatprint.packing import Format, pack, unpack
-from heatprint.scale import Score
+from heatprint.scale import Scale, Score, fit_scale
 
 Features = Any  # each method's own type
+AnyMethod = Method[Any, Any, Any, Any]
+
+_FITTED_PEOPLE = 300
+_FOLDS = 5
+_FOLD_TEMPLATES = 24
+_FOLD_PROBES = 40
 
 
 class Template(msgspec.Struct, frozen=True, array_like=True):
@@ -26,12 +33,13 @@ class Template(msgspec.Struct, frozen=True, array_like=True):
 class _Stored(msgspec.Struct):
     method: str
     basis: bytes
+    scale: Scale
 
 
 _FORMAT = Format("model", 1, _Stored)
 
 
-def extract(method: Method[Any, Any, Any, Any], capture: Capture) -> Features | Unsuitable:
+def extract(method: AnyMethod, capture: Capture) -> Features | Unsuitable:
     if capture.kind != method.kind:
         raise HeatprintError(f"a {capture.kind} capture, but {method.name} needs {method.kind}")
     return method.extract(capture)
@@ -43,37 +51,60 @@ class Model:
         self.data = data
         self.hash = hashlib.sha256(data).hexdigest()[:16]
         self.method = method_named(stored.method)
+        self.scale = stored.scale
         self._basis = unpack(stored.basis, self.method.basis_type)
 
     @classmethod
-    def fit(
-        cls, method: Method[Any, Any, Any, Any], people: Sequence[Sequence[Features]]
-    ) -> "Model":
-        """Fit to each hand's references."""
+    def fit(cls, method: AnyMethod, people: Sequence[Sequence[Features]]) -> "Model":
+        """Fit to each hand's references, or to a sample of the hands if there are very many."""
         if len(people) < method.min_people:
             raise HeatprintError(
                 f"{method.name} needs at least {method.min_people} people, not {len(people)}"
             )
-        return cls(_FORMAT.dump(_Stored(method.name, pack(method.fit(people)))))
+        chosen = np.random.default_rng(0).permutation(len(people))[:_FITTED_PEOPLE]
+        people = [people[index] for index in chosen]
+        scale = fit_scale(method.prior, *_strangers(method, people))
+        return cls(_FORMAT.dump(_Stored(method.name, pack(method.fit(people)), scale)))
 
     def template(self, references: Sequence[Features]) -> Template:
         return Template(self.hash, pack(self.method.template(self._basis, references)))
 
     def scores(self, probe: Features, templates: Sequence[Template]) -> list[Score]:
-        distances = self.method.distances(self._basis, probe, self._open(templates))
-        return [self._score(distance) for distance in distances]
+        distances = self.method.distances(self._basis, probe, self.open(templates))
+        return [self.scale.score(distance) for distance in distances]
 
     def rank(
         self, probe: Features, templates: Sequence[Template], top: int
     ) -> list[tuple[int, Score]]:
         """The best templates' indices, best first. A camera probe is also tried mirrored."""
-        nearest = self.method.nearest(self._basis, probe, self._open(templates), top)
-        return [(index, self._score(distance)) for index, distance in nearest]
+        nearest = self.method.nearest(self._basis, probe, self.open(templates), top)
+        return [(index, self.scale.score(distance)) for index, distance in nearest]
 
-    def _score(self, distance: float) -> Score:
-        return Score(self.method.prior.score(distance), "prior")
-
-    def _open(self, templates: Sequence[Template]) -> list[Any]:
+    def open(self, templates: Sequence[Template]) -> list[Any]:
         if any(template.model_hash != self.hash for template in templates):
             raise HeatprintError("a template was made under another model")
         return [unpack(template.body, self.method.template_type) for template in templates]
+
+
+def _strangers(
+    method: AnyMethod, people: Sequence[Sequence[Features]]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Pairs of people and their distances, each probe from someone left out of that fit.
+
+    A basis pushes apart the people that it was fitted on, so their own distances flatter it.
+    """
+    pairs: list[tuple[int, int]] = []
+    distances: list[float] = []
+    everyone, rng = np.arange(len(people)), np.random.default_rng(0)
+    for fold in range(min(_FOLDS, len(people))):
+        outside, inside = everyone[fold::_FOLDS], everyone[everyone % _FOLDS != fold]
+        if len(inside) < method.min_people:
+            continue
+        basis = method.fit([people[index] for index in inside])
+        owners = rng.permutation(inside)[:_FOLD_TEMPLATES]
+        templates = [method.template(basis, people[owner]) for owner in owners]
+        for stranger in outside[:_FOLD_PROBES]:
+            for probe in people[stranger][: max(min(_FOLD_PROBES // len(outside), 3), 1)]:
+                pairs += [(stranger, owner) for owner in owners]
+                distances += method.distances(basis, probe, templates).tolist()
+    return np.array(pairs), np.array(distances)

@@ -24,4 +24,6 @@ def method_named(name: str) -> "Method[Any, Any, Any, Any]":
     if name not in METHODS:
         raise HeatprintError(f"unknown method {name!r}: choose from {', '.join(METHODS)}")
     method: Method[Any, Any, Any, Any] = resolve_name(f"{__name__}.{METHODS[name]}")()
+    if method.kind == "plate" and name != BEST["plate"]:
+        method = resolve_name(f"{__name__}.guarded:Guarded")(method)
     return method

@@ -2,12 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 import numpy as np
 
-from heatprint.captures import Kind, Unsuitable
+from heatprint.captures import Kind, Recording, Unsuitable
 from heatprint.scale import Curve
+
+if TYPE_CHECKING:
+    from heatprint.plate.rise import RiseMap
+    from heatprint.plate.surface import Surface
 
 C = TypeVar("C")
 F = TypeVar("F")
@@ -51,3 +55,13 @@ class Method(ABC, Generic[C, F, B, T]):
         """
         distances = self.distances(basis, probe, templates)
         return [(int(i), float(distances[i])) for i in np.argsort(distances, kind="stable")[:top]]
+
+
+class PlateMethod(Method[Recording, F, B, T]):
+    """A plate method that a door can use."""
+
+    kind: Kind = "plate"
+
+    @abstractmethod
+    def skins(self, probe: F, template: T) -> "tuple[RiseMap, Surface]":
+        """The probe and the template as the liveness check takes them."""

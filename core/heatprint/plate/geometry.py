@@ -22,6 +22,14 @@ _columns = _column + np.array([[-1], [1], [-1], [0], [-1], [0]]) + (_rows != _ro
 _on_plate = (_rows >= 0) & (_rows < ROWS) & (_columns >= 0) & (_columns < COLUMNS)
 NEIGHBOURS = np.where(_on_plate, _rows * COLUMNS + _columns, np.arange(SENSORS))
 
+
+def smoothed(values: np.ndarray, times: int = 1) -> np.ndarray:
+    """Each sensor's value blended with its neighbours'."""
+    for _ in range(times):
+        values = (values[NEIGHBOURS].sum(axis=0) + 2 * values) / 8
+    return values
+
+
 # For a right hand, palm down. Each peg stands midway between two sensors of one row.
 PEGS_MM = np.array(
     [

@@ -9,14 +9,16 @@ import msgspec
 import numpy as np
 
 from heatprint.captures import Recording, Unsuitable
-from heatprint.plate.geometry import SENSORS
+from heatprint.plate.geometry import POSITIONS_MM, SENSORS
 from heatprint.plate.leftover import leftover
 from heatprint.plate.touch import Touch, find_touch
 
 _REFERENCE_S = 3.0  # the time into the touch that a rise is quoted for
 _LANDING_S = 0.05  # the parts of a hand do not land together
-_GROWTH_SPREAD = 0.08
-_LEAST_CONTRAST_C = 1.0
+_LEVEL = 0.85
+_LEAST_CONTRAST_C = 1.5  # how far above the room full contact would take a sensor
+_LEAST_FINGERS_C = 0.7
+_FINGERS_END_MM = 80.0
 _LEAST_TOUCHED = 30
 
 
@@ -29,7 +31,6 @@ class RiseMap(msgspec.Struct, frozen=True, eq=False):
     growth: np.ndarray  # the change of rise with age
     growth_precision: np.ndarray
     leftover: np.ndarray | None  # the earlier heat that was subtracted, in the units of the rise
-    contrast_c: float  # how far above the room full contact would take a sensor
     warming: bool
 
 
@@ -53,23 +54,51 @@ def _rise_map(touch: Touch) -> RiseMap | Unsuitable:
     if contrast_c < _LEAST_CONTRAST_C:
         return Unsuitable("low_contrast")
     span_c = np.maximum(base_c + (contrast_c - base_c) * climbed - untouched_c, 0.02)
-    rise = (excess_c - untouched_c) / span_c
     noise_c = np.hypot(touch.noise_c * (1.4 if touch.leftover else 1), 0.03 * untouched_c)
-    variance = (noise_c / span_c) ** 2 + (_LANDING_S / (seconds - base_s)) ** 2 + 0.01**2
-    age = np.log((seconds - touch.start_s) / _REFERENCE_S)
+    found = _per_sensor(
+        sensors,
+        rise=(excess_c - untouched_c) / span_c,
+        variance=(noise_c / span_c) ** 2 + (_LANDING_S / (seconds - base_s)) ** 2 + 0.01**2,
+        age=np.log((seconds - touch.start_s) / _REFERENCE_S),
+        subtracted=untouched_c / span_c,
+    )
+    if isinstance(found, Unsuitable):
+        return found
+    rise, precision, age, growth, growth_precision, subtracted = found.astype(np.float16)
+    fingers = rise[(POSITIONS_MM[:, 1] < _FINGERS_END_MM) & (precision > 1)]
+    if len(fingers) > _LEAST_TOUCHED and np.quantile(fingers, 0.85) * contrast_c < _LEAST_FINGERS_C:
+        return Unsuitable("low_contrast")
+    kept = subtracted if touch.leftover else None
+    return RiseMap(rise, precision, age, growth, growth_precision, kept, touch.warming)
+
+
+def _per_sensor(
+    sensors: np.ndarray,
+    rise: np.ndarray,
+    variance: np.ndarray,
+    age: np.ndarray,
+    subtracted: np.ndarray,
+) -> np.ndarray | Unsuitable:
+    """A straight line through each sensor's readings, scaled so that the hand's mean is _LEVEL."""
     total = np.bincount(sensors, 1 / variance, SENSORS)
 
     def mean(values: np.ndarray) -> np.ndarray:
-        return np.bincount(sensors, values / variance, SENSORS) / np.maximum(total, 1e-9)
+        return np.asarray(np.bincount(sensors, values / variance, SENSORS) / (total + 1e-9))
 
     mean_rise, mean_age = mean(rise), mean(age)
-    if np.sum((mean_rise > 0.5) & (total > 25)) < _LEAST_TOUCHED:
+    touched = (mean_rise > 0.4) & (total > 16)
+    if touched.sum() < _LEAST_TOUCHED:
         return Unsuitable("too_few_sensors")
+    gain = mean_rise[touched].mean() / _LEVEL
     leverage = total * mean((age - mean_age[sensors]) ** 2)
-    growth = total * mean((age - mean_age[sensors]) * rise) / (leverage + _GROWTH_SPREAD**-2)
-    maps = [mean_rise.clip(-1, 2), np.sqrt(total), mean_age, growth, np.sqrt(leverage)]
-    rise, precision, age, growth, growth_precision = np.array(maps, np.float16)
-    subtracted = mean(untouched_c / span_c).astype(np.float16) if touch.leftover else None
-    return RiseMap(
-        rise, precision, age, growth, growth_precision, subtracted, contrast_c, touch.warming
+    growth = total * mean((age - mean_age[sensors]) * rise) / (leverage + 1)
+    return np.array(
+        [
+            (mean_rise / gain).clip(-1, 3),
+            np.sqrt(total) * gain,
+            mean_age,
+            (growth / gain).clip(-1, 1),
+            np.sqrt(leverage) * gain,
+            mean(subtracted) / gain,
+        ]
     )

@@ -1,0 +1,123 @@
+"""From a hand to a verdict: the match, the liveness check, and the price of looking again."""
+
+from collections.abc import Mapping, Sequence
+
+import msgspec
+import numpy as np
+
+from heatprint.captures import (
+    EARLY_LOOKS,
+    Capture,
+    Footage,
+    Liveness,
+    Presentation,
+    Recording,
+    Unsuitable,
+)
+from heatprint.methods import BEST
+from heatprint.methods.base import PlateMethod
+from heatprint.model import Features, Model, Template, extract
+from heatprint.plate.geometry import POSITIONS_MM, SHAPE
+from heatprint.scale import DEFAULT_THRESHOLD, Score, search_cost
+
+_HOPELESS_POINTS = 5.0  # no later look would rescue this
+_LIKENESS_POINTS = 23.0  # below this a hand is someone else's, and need not show the owner's skin
+
+
+class Verdict(msgspec.Struct, frozen=True):
+    accepted: bool
+    person: str | None
+    reason: str | None
+    score: Score | None  # None where no hand could be compared
+    liveness: Liveness
+
+
+class Probe:
+    """A capture, to be compared with one person after another."""
+
+    def __init__(
+        self, model: Model, capture: Capture, threshold: float = DEFAULT_THRESHOLD
+    ) -> None:
+        self.model, self.capture, self.threshold = model, capture, threshold
+        self.features: Features | Unsuitable = extract(model.method, capture)
+
+    def verdict(
+        self, candidates: Mapping[str, Sequence[Template]], looks: int = 1, last_look: bool = True
+    ) -> Verdict:
+        """The score is what is left after paying for each template tried and each look taken."""
+        tried = [(person, template) for person, hands in candidates.items() for template in hands]
+        claimed = next(iter(candidates)) if len(candidates) == 1 else None
+        if isinstance(self.features, Unsuitable):
+            liveness: Liveness = "failed" if self.capture.kind == "plate" else "not_checked"
+            return Verdict(False, claimed, self.features.reason, None, liveness)
+        if not tried:
+            return Verdict(False, claimed, "not_enrolled", None, "not_checked")
+        scores = self.model.scores(self.features, [template for _, template in tried])
+        best = max(range(len(tried)), key=lambda index: scores[index].points)
+        person, template = tried[best]
+        points = max(scores[best].points - search_cost(len(tried) * looks), 0.0)
+        alike = points >= min(_LIKENESS_POINTS, self.threshold)
+        liveness = self._liveness(template, alike, last_look)
+        matched = points >= self.threshold
+        reason = "not_live" if liveness == "failed" else None if matched else "no_match"
+        score = Score(points, scores[best].basis)
+        return Verdict(reason is None, person if matched else claimed, reason, score, liveness)
+
+    def _liveness(self, template: Template, alike: bool, last_look: bool) -> Liveness:
+        if isinstance(self.capture, Footage):
+            from heatprint.camera.liveness import check
+
+            return check(self.capture)
+        from heatprint.plate.liveness import could_be_alive, pattern
+
+        assert isinstance(self.model.method, PlateMethod)
+        rise, surface = self.model.method.skins(self.features, *self.model.open([template]))
+        alive = could_be_alive(rise) and (not alike or pattern(rise, surface).shown(last_look))
+        return "passed" if alive else "failed"
+
+
+def judge(model: Model, capture: Capture, templates: Sequence[Template]) -> Verdict:
+    """One look at a whole capture, against one person's hands."""
+    return Probe(model, capture).verdict({"": templates})
+
+
+class Attempt:
+    """One hand at a door. It is let in at the first look that is sure."""
+
+    def __init__(
+        self, model: Model, candidates: Mapping[str, Sequence[Template]], threshold: float
+    ) -> None:
+        self._model, self._candidates, self._threshold = model, candidates, threshold
+        self._hasty = model.method.name == BEST["plate"]  # the others need a whole capture
+        self._stage = 0
+
+    def look(self, presentation: Presentation) -> Verdict | None:
+        """None while the hand should stay."""
+        last = presentation.complete or presentation.lifted
+        if not last and not (self._hasty and presentation.stage > self._stage):
+            return None
+        self._stage = presentation.stage
+        probe = Probe(self._model, presentation.capture, self._threshold)
+        verdict = probe.verdict(self._candidates, EARLY_LOOKS + 1 if self._hasty else 1, last)
+        if verdict.accepted and verdict.liveness != "passed":
+            verdict = msgspec.structs.replace(verdict, accepted=False, reason="not_live")
+        hopeless = self._stage > 1 and verdict.score and verdict.score.points < _HOPELESS_POINTS
+        return verdict if last or hopeless or verdict.accepted else None
+
+
+def warm_up(model: Model) -> None:
+    """Load the kernels that a look needs, so that the first person does not wait for them."""
+    probe = Probe(model, _comb(model.method.kind == "plate"))
+    if not isinstance(probe.features, Unsuitable):
+        probe.verdict({"": [model.template([probe.features])]})
+
+
+def _comb(on_plate: bool) -> Capture:
+    """Five warm bars on a block: just enough of a hand to be compared."""
+    x, y = POSITIONS_MM.T.reshape(2, *SHAPE) if on_plate else np.mgrid[-20:130, 0:230]
+    warm = (x > 6) & (x < 106) & (y > 20 + np.abs(x - 56) / 2) & (y < 200)
+    warm &= (y > 110) | ((x - 6) % 21.5 < 14)
+    if not on_plate:
+        return Footage((22 + 10 * warm[None]).astype(np.float32), radiometric=True)
+    seconds = np.linspace(1, 9, 3)[:, None, None] + y / 1000
+    return Recording(22 - 10 * warm * np.expm1(-seconds / 4), seconds)

@@ -1,0 +1,50 @@
+"""`heatprint identify`."""
+
+from pathlib import Path
+
+import click
+
+from heatprint.cli.output import emit, json_option
+from heatprint.cli.probing import Batch, files_argument, gallery_option
+from heatprint.cli.reading import counts_option, scale_option
+from heatprint.gallery import Gallery, Identification
+from heatprint.readers import read_capture
+
+
+@click.command()
+@gallery_option(exists=True)
+@click.option("--top", type=click.IntRange(1), default=5, help="How many people to list (5).")
+@scale_option
+@counts_option
+@json_option
+@files_argument
+def identify(
+    path: Path,
+    top: int,
+    mm_per_pixel: float | None,
+    kelvin_per_count: float | None,
+    as_json: bool,
+    files: tuple[str, ...],
+) -> None:
+    """Rank the people whom each file may show."""
+    gallery, batch = Gallery.load(path), Batch(as_json)
+
+    def search(file: str) -> Identification:
+        return gallery.identify(read_capture(file, mm_per_pixel, kelvin_per_count), top)
+
+    for file, found in batch.each(files, search):
+        candidates = [
+            {"person": person, "score": round(score.points, 4), "score_basis": score.basis}
+            for person, score in found.candidates
+        ]
+        line = {"file": file, "outcome": found.outcome, "reason": found.reason}
+        emit(as_json, line | {"candidates": candidates}, _text(file, found, gallery.needed_score))
+    if batch.failed:
+        raise SystemExit(2)
+
+
+def _text(file: str, found: Identification, needed: float) -> str:
+    if found.outcome == "unsuitable":
+        return f"{file}: unsuitable ({found.reason})"
+    rows = [f"  {score.points:5.1f}  {person}" for person, score in found.candidates]
+    return "\n".join([f"{file}: {found.outcome} (a candidate scores {needed:.1f} or more)", *rows])

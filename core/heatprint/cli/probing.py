@@ -1,0 +1,40 @@
+"""What `enroll`, `identify` and `verify` share."""
+
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import TypeVar
+
+import click
+
+from heatprint.cli.output import emit
+from heatprint.errors import HeatprintError
+
+T = TypeVar("T")
+
+files_argument = click.argument("files", nargs=-1, required=True, metavar="FILE...")
+
+
+def gallery_option(exists: bool) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    kind = click.Path(exists=exists, dir_okay=False, path_type=Path)
+    return click.option("--gallery", "path", type=kind, required=True, help="The gallery's file.")
+
+
+class Batch:
+    """Works through files. One that fails gets a line of its own, and the rest go on."""
+
+    def __init__(self, as_json: bool) -> None:
+        self._as_json = as_json
+        self.failed = False
+
+    def each(self, files: Iterable[str], work: Callable[[str], T]) -> Iterator[tuple[str, T]]:
+        for file in files:
+            try:
+                result = work(file)
+            except HeatprintError as error:
+                self.fail(file, str(error))
+            else:
+                yield file, result
+
+    def fail(self, file: str, error: str) -> None:
+        emit(self._as_json, {"file": file, "error": error}, f"{file}: {error}")
+        self.failed = True

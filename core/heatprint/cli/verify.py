@@ -1,0 +1,65 @@
+"""`heatprint verify`."""
+
+from pathlib import Path
+
+import click
+
+from heatprint.attempt import Probe, Verdict
+from heatprint.cli.output import emit, json_option
+from heatprint.cli.probing import Batch, files_argument, gallery_option
+from heatprint.cli.reading import counts_option, scale_option
+from heatprint.errors import HeatprintError
+from heatprint.gallery import Gallery
+from heatprint.readers import read_capture
+
+
+@click.command()
+@gallery_option(exists=True)
+@click.option(
+    "--as", "people", multiple=True, required=True, metavar="PERSON", help="A claim. May repeat."
+)
+@scale_option
+@counts_option
+@json_option
+@files_argument
+def verify(
+    path: Path,
+    people: tuple[str, ...],
+    mm_per_pixel: float | None,
+    kelvin_per_count: float | None,
+    as_json: bool,
+    files: tuple[str, ...],
+) -> None:
+    """Check each file against each claimed person. Exits with 1 if any is rejected."""
+    gallery, batch, rejected = Gallery.load(path), Batch(as_json), False
+    if unknown := [person for person in people if person not in gallery.templates]:
+        raise HeatprintError(f"{path} has nobody named {', '.join(map(repr, unknown))}")
+
+    def read(file: str) -> Probe:
+        return Probe(gallery.model, read_capture(file, mm_per_pixel, kelvin_per_count))
+
+    for file, probe in batch.each(files, read):
+        for person in people:
+            verdict = probe.verdict({person: [gallery.templates[person]]})
+            _report(as_json, file, person, verdict)
+            rejected |= not verdict.accepted
+    raise SystemExit(2 if batch.failed else int(rejected))
+
+
+def _report(as_json: bool, file: str, person: str, verdict: Verdict) -> None:
+    outcome, score = "accept" if verdict.accepted else "reject", verdict.score
+    line = {
+        "file": file,
+        "person": person,
+        "outcome": outcome,
+        "reason": verdict.reason,
+        "score": round(score.points, 4) if score else None,
+        "score_basis": score.basis if score else "prior",
+        "liveness": verdict.liveness,
+    }
+    details = [
+        verdict.reason,
+        score and f"score {score.points:.1f}",
+        f"liveness {verdict.liveness}",
+    ]
+    emit(as_json, line, f"{file} as {person}: {outcome} ({', '.join(filter(None, details))})")

@@ -1,0 +1,103 @@
+"""Laying a template over a probe as well as a hand's own play allows, and what is left over."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from heatprint.kernels.plate.spline import sample
+from heatprint.plate.geometry import POSITIONS_MM
+from heatprint.plate.play import FLUSHES, LEANS, MOVES_MM, WARMTHS
+from heatprint.plate.rise import RiseMap
+from heatprint.plate.surface import Surface
+
+MISFIT = 0.06  # what separates two touches of one hand at a sensor, beyond its noise
+_REDUNDANCY = 3.0  # neighbours share their misfit, so that it takes this many to say one thing
+_ROUNDS = 3
+_HOME_MM = np.ascontiguousarray(POSITIONS_MM.T, np.float32)
+_MOVES, _POSES = len(MOVES_MM), len(MOVES_MM) + len(WARMTHS)
+
+
+class Overlay(NamedTuple):
+    """The template at each of the probe's sensors, and the probe in the template's warmth."""
+
+    pose: np.ndarray  # how much of each move and warmth was used
+    points_mm: np.ndarray  # (2, SENSORS): where on the template each sensor lies
+    gain: np.ndarray
+    rise: np.ndarray
+    slopes: np.ndarray  # (2, SENSORS), for each millimetre
+    bend: np.ndarray
+    growth: np.ndarray
+    age: np.ndarray
+    expected: np.ndarray  # the template's rise at the probe's age
+    difference: np.ndarray  # the probe less that
+    precision: np.ndarray
+    leftover: np.ndarray | None
+
+    @property
+    def partial(self) -> np.ndarray:
+        """Greatest where the skin half touches, which is where pressure tells."""
+        return np.asarray(np.maximum(self.rise * (1 - self.rise), 0))
+
+    def weights(self, misfit: float | np.ndarray) -> np.ndarray:
+        return np.asarray(self.precision**2 / (1 + (misfit * self.precision) ** 2))
+
+    def doubts(self) -> list[np.ndarray]:
+        """What a wrong lag, leak, room temperature or pressure would add to the difference."""
+        partial, weights = self.partial, self.precision * self.rise**2
+        later = self.age - weights @ self.age / (weights.sum() + 1e-6)  # or it would pass for gain
+        doubts = [2 * self.bend, 0.4 * partial, np.full_like(partial, 0.03), self.bend * later]
+        doubts += [(0.2 * self.expected + 0.1 * partial) * later, 0.5 * self.growth * self.age]
+        if self.leftover is not None:
+            doubts += [0.05 * self.leftover, 0.15 * self.leftover * self.expected]
+        return doubts
+
+
+def register(probe: RiseMap, template: Surface) -> Overlay:
+    """Gauss-Newton from the pegs' position."""
+    rise, precision, age = np.array([probe.rise, probe.precision, probe.age], np.float32)
+    precision *= template.seen
+    leftover = None if probe.leftover is None else probe.leftover.astype(np.float32)
+    rise_knots, growth_knots = template.knots
+
+    def overlay(pose: np.ndarray) -> Overlay:
+        moves_mm = pose[:_MOVES] @ MOVES_MM.reshape(_MOVES, -1)
+        points_mm = _HOME_MM + moves_mm.reshape(2, -1)
+        gain = np.exp((pose[_MOVES:] @ WARMTHS).clip(-3, 3))
+        height, *_, bend, growth = found = sample(rise_knots, growth_knots, points_mm)
+        expected = height + growth * age
+        return Overlay(
+            *(pose, points_mm, gain, height, found[1:3], bend, growth, age, expected),
+            *(rise / gain - expected, precision * gain, leftover),
+        )
+
+    laid = overlay(np.zeros(_POSES, np.float32))
+    for _ in range(_ROUNDS):
+        laid = overlay(_explain(laid, [])[0][:_POSES])
+    return laid
+
+
+def misfit(laid: Overlay) -> float:
+    """What no play of the hand explains, as a share of the whole map."""
+    patches = [0.15 * laid.expected * FLUSHES, 0.15 * laid.partial * LEANS]
+    amounts, residual = _explain(laid, patches)
+    weights = laid.weights(MISFIT)
+    unexplained = weights @ residual**2 + _REDUNDANCY * (amounts @ amounts)
+    # Against the fainter of the two, so that nothing is gained by fading one of them out.
+    size = min(weights @ laid.expected**2, weights @ (laid.expected + laid.difference) ** 2)
+    return float(np.sqrt((unexplained + 1e-3) / (size + 1e-3)))
+
+
+def ridge(ways: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The normal equations for amounts of `ways` whose prior is the unit normal."""
+    weighted = ways * (weights / _REDUNDANCY)
+    return weighted @ ways.T + np.eye(len(ways), dtype=np.float32), weighted
+
+
+def _explain(laid: Overlay, more: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """The amounts of each way that best explain the difference, and the residual."""
+    moves = np.einsum("mds,ds->ms", MOVES_MM, laid.slopes)
+    ways = np.concatenate([moves, laid.expected * WARMTHS, np.array(laid.doubts()), *more])
+    difference = laid.difference + laid.pose @ ways[:_POSES]
+    normal, weighted = ridge(ways, laid.weights(MISFIT))
+    amounts = np.linalg.solve(normal, weighted @ difference)
+    return amounts, difference - amounts @ ways

@@ -1,0 +1,50 @@
+"""A hand's template: its rise as a smooth surface, which can be read between the sensors."""
+
+from collections.abc import Sequence
+
+import msgspec
+import numpy as np
+
+from heatprint.kernels.plate.spline import normal_product, spread
+from heatprint.plate.geometry import SENSORS
+
+_STEPS = np.array([64, 256], np.float32)[:, None, None]  # to a unit of rise, and of growth
+_ROUNDS = 10
+
+
+class Surface(msgspec.Struct, frozen=True, eq=False):
+    stored: np.ndarray  # int8 spline knots: the rise, then its growth
+    seen_bits: np.ndarray  # the sensors at or beside which a reference had a reading
+
+    @classmethod
+    def of(cls, knots: Sequence[np.ndarray], seen: np.ndarray) -> "Surface":
+        return cls(np.rint(knots * _STEPS).clip(-127, 127).astype(np.int8), np.packbits(seen))
+
+    @property
+    def knots(self) -> np.ndarray:
+        return np.asarray(self.stored / _STEPS)
+
+    @property
+    def seen(self) -> np.ndarray:
+        return np.unpackbits(self.seen_bits, count=SENSORS)
+
+
+def fit_knots(
+    points_mm: np.ndarray, values: np.ndarray, weights: np.ndarray, stiffness: float
+) -> np.ndarray:
+    """Least squares by conjugate gradients, from the local mean. Gaps are bridged smoothly."""
+    weights = weights.astype(float)
+    target, density = spread(points_mm, weights * values), spread(points_mm, weights)
+    knots = target / (density + 0.1)
+    scale = 1 / (0.4 * density + 60 * stiffness)
+    residual = target - normal_product(knots, points_mm, weights, stiffness)
+    step = scale * residual
+    size = np.vdot(residual, step) + 1e-30
+    for _ in range(_ROUNDS):
+        image = normal_product(step, points_mm, weights, stiffness)
+        length = size / (np.vdot(step, image) + 1e-30)
+        knots += length * step
+        residual -= length * image
+        size, last = np.vdot(residual, scale * residual) + 1e-30, size
+        step = scale * residual + size / last * step
+    return np.asarray(knots, np.float32)

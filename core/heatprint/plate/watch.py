@@ -1,0 +1,163 @@
+"""Watching the plate: which sensors to read next, and when a hand has come or gone.
+
+A few sentinels under the hand's pads are read with every request. The rest of each request goes
+round the other sensors, so that the plate's state is known when a touch comes.
+"""
+
+from collections import deque
+
+import numpy as np
+
+from heatprint.captures import EARLY_LOOKS, Presentation, Recording
+from heatprint.plate.geometry import COLUMNS, POSITIONS_MM, SENSORS, SHAPE
+from heatprint.plate.readings import Readings
+
+_PADS_MM = [(35, 105), (60, 105), (85, 110), (45, 120), (35, 150), (90, 150), (50, 175), (75, 175)]
+SENTINELS = np.array([np.hypot(*(POSITIONS_MM - pad).T).argmin() for pad in _PADS_MM])
+
+_IDLE_REQUEST_S, _TOUCH_REQUEST_S = 0.2, 0.25
+_TOUCH_C = 0.35  # by which three sentinels must rise within _MEMORY_S
+_LIFT_C = 0.12  # by which their mean must fall
+_MEMORY_S = 4.0
+_FIRST_LOOK_SENSORS, _FIRST_LOOK_S, _LOOK_SPACING = 540, 0.7, 1.4
+_COMPLETE_S, _LONGEST_S = 4.5, 10.0
+_SCANS = 28
+_COOLED_S, _DRIFT_S = 240.0, 120.0
+
+
+def _reading_order() -> np.ndarray:
+    """Any first part of it covers the plate evenly: the fingers most densely, the corners least."""
+    x_mm, y_mm = POSITIONS_MM.T
+    corner = (np.abs(x_mm - 60) > 22 + 0.6 * y_mm) | (x_mm < 0.35 * (y_mm - 140)) | (y_mm > 207)
+    density = np.where(corner, 0.25, np.where(y_mm < 100, 1.0, 0.75))
+    rows, columns = np.divmod(np.arange(SENSORS), COLUMNS)
+    scattered = (0.7549 * columns + 0.5698 * rows) % 1  # a lattice with no two neighbours alike
+    order = np.argsort(scattered / density)
+    return order[~np.isin(order, SENTINELS)]
+
+
+_ORDER = _reading_order()
+
+
+class _Contact:
+    """The readings of one touch, with those that came just before it."""
+
+    def __init__(self, start_s: float, touched: np.ndarray) -> None:
+        self.start_s = self.peak_s = start_s
+        self.touched = touched  # which sentinels the hand is on
+        self.peak_c = -np.inf
+        self.read = 0  # sensors of the round
+        self.stage, self.next_look_s, self.next_sentinels_s = 0, _FIRST_LOOK_S, 0.0
+        self.complete = False
+        self._celsius, self._seconds = np.full((2, _SCANS, SENSORS), np.nan, np.float32)
+        self._counts = np.zeros(SENSORS, int)
+
+    def keep(self, readings: Readings) -> None:
+        room = np.isfinite(readings.celsius) & (self._counts[readings.sensors] < _SCANS)
+        sensors, celsius, seconds = (values[room] for values in readings)
+        self._celsius[self._counts[sensors], sensors] = celsius
+        self._seconds[self._counts[sensors], sensors] = seconds - self.start_s
+        self._counts[sensors] += 1
+
+    def recording(self, until_s: float) -> Recording:
+        seconds = self._seconds[: self._counts.max()].reshape(-1, *SHAPE)
+        celsius = self._celsius[: self._counts.max()].reshape(-1, *SHAPE)
+        kept = seconds <= until_s - self.start_s
+        seconds = seconds - np.min(seconds, initial=0, where=kept)
+        return Recording(np.where(kept, celsius, np.nan), np.where(kept, seconds, np.nan))
+
+
+class PlateWatch:
+    def __init__(self) -> None:
+        self._sensor_s = 0.004  # until the plate shows how fast it is
+        self._next = 0  # in _ORDER
+        self._recent: deque[Readings] = deque()
+        self._drift_c = np.zeros(SENSORS)
+        self._contact: _Contact | None = None
+        self._number = 0
+        self._quiet_since_s = np.inf
+
+    def wanted(self) -> np.ndarray:
+        request_s = _TOUCH_REQUEST_S if self._contact else _IDLE_REQUEST_S
+        count = int(np.clip(request_s / self._sensor_s - len(SENTINELS), 24, len(_ORDER)))
+        return np.concatenate([_ORDER.take(self._next + np.arange(count), mode="wrap"), SENTINELS])
+
+    def step(self, readings: Readings) -> Presentation | None:
+        """Take the calibrated answer to `wanted`. None while nobody is touching."""
+        sensors, celsius, seconds = readings
+        readings = Readings(sensors, celsius - self._drift_c[sensors], seconds)
+        self._sensor_s = max((seconds[-1] - seconds[0]) / (len(sensors) - 1), 1e-6)
+        self._next = (self._next + len(sensors) - len(SENTINELS)) % len(_ORDER)
+        self._recent.append(readings)
+        self._forget(seconds[-1] - max(_MEMORY_S, 1.2 * SENSORS * self._sensor_s))
+        if self._contact:
+            return self._follow(self._contact, readings)
+        self._follow_drift(readings)
+        self._contact = self._notice(seconds[-1])
+        return self._present(self._contact, seconds[-1]) if self._contact else None
+
+    def _forget(self, before_s: float) -> None:
+        while len(self._recent) > 1 and self._recent[0].seconds[-1] < before_s:
+            self._recent.popleft()
+
+    def _follow_drift(self, readings: Readings) -> None:
+        """Once the plate has long been untouched, what sets a sensor apart is its own drift."""
+        now_s = readings.seconds[-1]
+        self._quiet_since_s = min(self._quiet_since_s, now_s)
+        read = np.isfinite(readings.celsius)
+        if now_s - self._quiet_since_s > _COOLED_S and read.any():
+            apart_c = readings.celsius[read] - np.median(readings.celsius[read])
+            round_s = max(SENSORS * self._sensor_s, _IDLE_REQUEST_S)
+            self._drift_c[readings.sensors[read]] += apart_c * min(round_s / _DRIFT_S, 0.1)
+
+    def _notice(self, now_s: float) -> _Contact | None:
+        if len(self._recent) < 3:
+            return None
+        history_c = np.array([readings.celsius[-len(SENTINELS) :] for readings in self._recent])
+        rises_c = history_c[-1] - np.fmin.reduce((history_c[:-2] + history_c[1:-1]) / 2)
+        if np.sum(rises_c > _TOUCH_C) < 3:
+            return None
+        contact = _Contact(now_s - _IDLE_REQUEST_S, rises_c > _TOUCH_C)
+        # Newest first: enough to show each sensor's state before the touch, and how it was cooling.
+        needed, before = np.full(SENSORS, 4), []
+        for age, readings in enumerate(reversed(self._recent)):
+            kept = needed[readings.sensors] > (0 if age >= 6 or age < 2 else 3)
+            needed[readings.sensors[kept]] -= 1
+            before.append(Readings(*(values[kept] for values in readings)))
+        for readings in reversed(before):
+            contact.keep(readings)
+        self._number += 1
+        self._next = 0
+        return contact
+
+    def _follow(self, contact: _Contact, readings: Readings) -> Presentation:
+        now_s, others = readings.seconds[-1], len(readings.sensors) - len(SENTINELS)
+        sentinels_c = readings.celsius[others:][contact.touched]
+        mean_c = sentinels_c.mean() if np.isfinite(sentinels_c).all() else -np.inf
+        if mean_c < contact.peak_c - _LIFT_C or mean_c == -np.inf:
+            self._contact, self._quiet_since_s = None, now_s
+            self._forget(contact.peak_s + _TOUCH_REQUEST_S / 2)
+            return self._present(contact, contact.peak_s, lifted=True)
+        if mean_c > contact.peak_c - _LIFT_C / 3:
+            contact.peak_c, contact.peak_s = max(mean_c, contact.peak_c), now_s
+        if not contact.complete:
+            self._grow(contact, readings, others)
+        return self._present(contact, now_s)
+
+    def _grow(self, contact: _Contact, readings: Readings, others: int) -> None:
+        held_s = readings.seconds[-1] - contact.start_s
+        if held_s >= contact.next_sentinels_s:  # ever more thinly, to keep the recording small
+            contact.keep(readings)
+            contact.next_sentinels_s = 1.15 * held_s
+        else:
+            contact.keep(Readings(*(values[:others] for values in readings)))
+        contact.read += others
+        if contact.read >= _FIRST_LOOK_SENSORS and held_s >= contact.next_look_s:
+            contact.stage = min(contact.stage + 1, EARLY_LOOKS)
+            contact.next_look_s = _LOOK_SPACING * held_s
+        twice = contact.read >= 2 * len(_ORDER)
+        contact.complete = held_s >= (_COMPLETE_S if twice else _LONGEST_S)
+
+    def _present(self, contact: _Contact, until_s: float, lifted: bool = False) -> Presentation:
+        capture, held_s = contact.recording(until_s), float(until_s - contact.start_s)
+        return Presentation(self._number, capture, held_s, contact.complete, lifted, contact.stage)
