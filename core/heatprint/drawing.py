@@ -9,23 +9,20 @@ from matplotlib.figure import Figure
 
 from heatprint.camera.stages import Stage
 
-LINE = "#22d3ee"
-_PANEL_IN = 3.2
+_LINE = "#22d3ee"
+_WIDTH_IN, _HEIGHT_IN = 3.2, 2.8  # of one stage
 
 
 def draw_stages(rows: Sequence[tuple[str, Sequence[Stage]]]) -> bytes:
     """A PNG with one row of stages for each title."""
     columns = max(len(stages) for _, stages in rows)
-    figure = Figure((_PANEL_IN * columns, _PANEL_IN * len(rows)), layout="constrained")
+    figure = Figure((_WIDTH_IN * columns, _HEIGHT_IN * len(rows)), layout="constrained")
     strips = figure.subfigures(len(rows), squeeze=False)[:, 0]
     for strip, (title, stages) in zip(strips, rows, strict=True):
-        strip.suptitle(title, parse_math=False, x=0.01, ha="left", fontsize=10)
+        if title:
+            strip.suptitle(title, parse_math=False, x=0.01, ha="left", fontsize=10)
         for place, stage in enumerate(stages, 1):
             _draw(strip.add_subplot(1, columns, place), stage)
-    return as_png(figure)
-
-
-def as_png(figure: Figure) -> bytes:
     file = io.BytesIO()
     figure.savefig(file, format="png", dpi=110, metadata={"Software": None})
     return file.getvalue()
@@ -39,7 +36,7 @@ def _draw(axes: Axes, stage: Stage) -> None:
         axes.imshow(stage.image, cmap="inferno", vmin=low, vmax=high)
         axes.autoscale(False)
     for curve in stage.curves:
-        axes.plot(*curve.T, color=LINE, linewidth=1)
+        axes.plot(*curve.T, color=_LINE, linewidth=1)
     for label, point in stage.marks.items():
         axes.plot(*point, "o", color="white", markersize=3)
         axes.annotate(label, point, (3, 3), textcoords="offset points", color="white", fontsize=7)

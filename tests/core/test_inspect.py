@@ -25,4 +25,4 @@ def test_each_file_gets_a_line_and_a_row_of_stages(tmp_path):
     assert (hand["hands"], hand["max_c"]) == (1, round(float(footage.frames[0].max()), 4))
     assert (blank["hands"], blank["mean_c"]) == (0, None)
     with Image.open(tmp_path / "stages.png") as plot:
-        assert plot.width / plot.height == 4 / 3
+        assert plot.format == "PNG" and plot.width > plot.height > 800

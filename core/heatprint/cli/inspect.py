@@ -1,5 +1,6 @@
 """`heatprint inspect`."""
 
+from functools import partial
 from pathlib import Path
 
 import click
@@ -9,8 +10,8 @@ import numpy as np
 from heatprint.camera.stages import Stage
 from heatprint.captures import Capture, Footage, Recording, Unsuitable
 from heatprint.cli.output import emit, json_option
+from heatprint.cli.probing import Batch, files_argument
 from heatprint.cli.reading import counts_option, scale_option
-from heatprint.errors import HeatprintError
 from heatprint.readers import read_capture
 
 _MOST_PLOTTED = 30
@@ -35,7 +36,7 @@ class Summary(msgspec.Struct):
 
 
 @click.command()
-@click.argument("files", nargs=-1, required=True, metavar="FILE...")
+@files_argument
 @click.option(
     "--plot",
     type=click.Path(dir_okay=False, path_type=Path),
@@ -56,21 +57,17 @@ def inspect(
         raise click.UsageError(f"--plot draws at most {_MOST_PLOTTED} files")
     if plot and plot.resolve() in (Path(file).resolve() for file in files):
         raise click.UsageError("--plot would overwrite one of the files")
-    drawn, failed = [], False
-    for file in files:
-        try:
-            summary, stages = _summarise(file, read_capture(file, mm_per_pixel, kelvin_per_count))
-        except HeatprintError as error:
-            emit(as_json, {"file": file, "error": str(error)}, f"{file}: {error}")
-            failed = True
-        else:
-            emit(as_json, summary, str(summary))
-            drawn += [(Path(file).name, stages)] if plot else []
+    batch, drawn = Batch(as_json), []
+    read = partial(read_capture, mm_per_pixel=mm_per_pixel, kelvin_per_count=kelvin_per_count)
+    for file, capture in batch.each(files, read):
+        summary, stages = _summarise(file, capture)
+        emit(as_json, summary, str(summary))
+        drawn += [(Path(file).name, stages)] if plot else []
     if plot and drawn:
         from heatprint.drawing import draw_stages
 
         plot.write_bytes(draw_stages(drawn))
-    if failed:
+    if batch.failed:
         raise SystemExit(2)
 
 

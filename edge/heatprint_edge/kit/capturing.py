@@ -1,0 +1,35 @@
+"""A capture from start to end. The recording comes first, and no fault of the page stops it."""
+
+import signal
+import socket
+import threading
+from contextlib import ExitStack
+
+from heatprint.cli.output import warn
+from heatprint_edge.kit.recorder import Recorder
+
+
+def capture_with_page(recorder: Recorder, port: int) -> None:
+    page = threading.Thread(target=_serve_page, args=[recorder, port])
+    page.start()
+    with ExitStack() as afterwards:
+        afterwards.callback(page.join)
+        for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            usual = signal.signal(ending, lambda *_: setattr(recorder, "closing", True))
+            afterwards.callback(signal.signal, ending, usual)
+        recorder.run()
+
+
+def _serve_page(recorder: Recorder, port: int) -> None:
+    while not recorder.started.wait(0.1):
+        if recorder.closing:
+            return
+    warn("Recording.")
+    from heatprint_edge.kit.page import serve  # slow to load, so only now
+
+    try:
+        listener = socket.create_server(("127.0.0.1", port))
+    except OSError as error:
+        warn(f"There is no live view: {error.strerror}")
+    else:
+        serve(recorder, listener, lambda address: warn(f"Live view at {address}"))

@@ -1,0 +1,209 @@
+"""`heatprint kit`. A command loads only what it needs, because a print is fading meanwhile."""
+
+import functools
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from heatprint.camera.surfaces import SURFACES
+from heatprint.cli.output import emit, json_option, warn
+from heatprint.cli.reading import counts_option, scale_option
+from heatprint.errors import HeatprintError
+from heatprint_edge.kit.case import LOG, Case, Particulars, sha256_of
+from heatprint_edge.kit.custody import Entry
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_case = click.argument("folder", metavar="CASE", type=click.Path(file_okay=False, path_type=Path))
+
+
+def _particulars(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options that describe a case, and pass them on as `particulars`."""
+
+    @click.option("--examiner", help="Who takes this step.")
+    @click.option("--surface", type=click.Choice([*SURFACES, "other"], case_sensitive=False))
+    @scale_option
+    @counts_option
+    @functools.wraps(command)
+    def gathering(**options: Any) -> None:
+        given = Particulars(*(options.pop(name) for name in Particulars.__struct_fields__))
+        command(particulars=given, **options)
+
+    return gathering
+
+
+def _open(folder: Path, examiner: str | None = None) -> Case:
+    case = Case(folder, examiner)
+    for file in case.recover():
+        warn(f"{file} was interrupted. What reached the disk is now hashed and logged.")
+    return case
+
+
+def _open_or_create(folder: Path, particulars: Particulars) -> Case:
+    exists = (folder / LOG).exists()
+    return _open(folder, particulars.examiner) if exists else Case.create(folder, particulars)
+
+
+def _announce(entry: Entry) -> None:
+    if entry.file:
+        click.echo(f"Saved {entry.file}, SHA-256 {entry.sha256}")
+    click.echo(f"Custody head {entry.hash}")
+
+
+@click.group()
+def kit() -> None:
+    """Record and examine prints at a scene, offline. A case is a folder.
+
+    Start with `capture`: it opens the case itself, and the paperwork can wait for `note`.
+    """
+
+
+@kit.command()
+@_case
+@_particulars
+def new(folder: Path, particulars: Particulars) -> None:
+    """Open an empty case."""
+    _announce(Case.create(folder, particulars).entries()[-1])
+
+
+@kit.command()
+@_case
+@click.argument("text", required=False)
+@_particulars
+def note(folder: Path, text: str | None, particulars: Particulars) -> None:
+    """Log a remark, or set the case's examiner, surface or scale."""
+    case = _open(folder, particulars.examiner)
+    _announce(case.log("note", {"text": text, **particulars.given()}))
+
+
+@kit.command()
+@_case
+@click.option("--source", help='A camera\'s device, a file to replay, or "simulated".')
+@click.option("--seconds", type=click.FloatRange(0.1, 180), help="Record this long, then end.")
+@click.option("--flat-field", type=_FILE, help="From `heatprint kit calibrate`.")
+@click.option("--port", type=click.IntRange(0, 65_535), default=0, help="The page's port.")
+@_particulars
+def capture(
+    folder: Path,
+    source: str | None,
+    seconds: float | None,
+    flat_field: Path | None,
+    port: int,
+    particulars: Particulars,
+) -> None:
+    """Record at once, and serve a page with the live view. Ctrl-C ends it."""
+    from heatprint_edge.kit.capturing import capture_with_page
+    from heatprint_edge.kit.recorder import Recorder
+    from heatprint_edge.kit.sources import open_source
+
+    frames = open_source(source, particulars, flat_field)
+    flat_field_sha256 = sha256_of(flat_field) if flat_field else None
+    settings = {"source": source, "flat_field_sha256": flat_field_sha256, **particulars.given()}
+    case = _open_or_create(folder, particulars)
+    recorder = Recorder(case, frames, settings, seconds, _announce)
+    capture_with_page(recorder, port)
+
+
+@kit.command()
+@_case
+@click.argument("files", nargs=-1, required=True, metavar="FILE...", type=Path)
+@_particulars
+def add(folder: Path, files: tuple[Path, ...], particulars: Particulars) -> None:
+    """Copy files from another camera into the case, untouched."""
+    from heatprint.readers import read_bytes
+    from heatprint_edge.kit.sources import origin_of, read_footage
+
+    case, failed = _open_or_create(folder, particulars), False
+    for file in files:
+        try:
+            origin = origin_of(read_footage(file, particulars))
+            settings = {"source": str(file.resolve()), "origin": origin, **particulars.given()}
+            _announce(case.keep("add", settings, f"originals/{file.name}", read_bytes(file)))
+        except HeatprintError as error:
+            warn(f"{file}: {error}")
+            failed = True
+    if failed:
+        raise SystemExit(2)
+
+
+@kit.command()
+@_case
+@click.option("--gallery", type=_FILE, help="By default, the one that this case used last.")
+@click.option("--top", type=click.IntRange(1, 100), default=5, show_default=True)
+@click.option(
+    "--validation",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="Real captures, for likelihood ratios: <person>/reference/, and prints beside it.",
+)
+@click.option("--validation-mm-per-pixel", type=click.FloatRange(0.001, 100), help="Their scale.")
+@_particulars
+@json_option
+def examine(folder: Path, gallery: Path | None, as_json: bool, **options: Any) -> None:
+    """Rank the gallery's people against each exhibit."""
+    from heatprint_edge.kit import examination
+    from heatprint_edge.kit.summary import summarise
+
+    case = _open(folder, options["particulars"].examiner)
+    earlier = case.entries("examine")
+    if not gallery and not earlier:
+        raise click.UsageError("name the people to compare with: --gallery PATH")
+    request = examination.Request(gallery or Path(str(earlier[-1].settings["gallery"])), **options)
+    result, entry = examination.examine(case, request)
+    for finding in result.findings:
+        emit(as_json, *summarise(finding, result.needed_score))
+    same = [each.file for each in earlier if each.sha256 == entry.sha256]
+    warn(f"Saved {entry.file}" + (f", the same as {same[-1]}" if same else ""))
+    warn(f"Custody head {entry.hash}")
+
+
+@kit.command()
+@_case
+@click.option("--examiner", help="Who takes this step.")
+def report(folder: Path, examiner: str | None) -> None:
+    """Write CASE/report.html, from the latest examination."""
+    from heatprint_edge.kit.report import write_report
+
+    case = _open(folder, examiner)
+    click.echo(write_report(case))
+    warn(f"Custody head {case.entries()[-1].hash}")
+
+
+@kit.command()
+@_case
+@click.option("--head", help="A custody head noted earlier, or its first 16 digits or more.")
+@json_option
+def check(folder: Path, head: str | None, as_json: bool) -> None:
+    """Check every file and the custody log. Exits with 1, naming what changed."""
+    case = _open(folder)
+    problems, hashes = case.problems(), [entry.hash for entry in case.entries()]
+    if head is not None and len(head) < 16:
+        raise click.UsageError("--head needs 16 digits or more")
+    if head and not any(each.startswith(head.lower()) for each in hashes):
+        problems.append(f"{LOG}: no entry has the head {head}, so the log was cut or rewritten")
+    last = hashes[-1] if hashes else None
+    text = "\n".join(problems) or f"Intact: {len(hashes)} entries. Custody head {last}"
+    emit(as_json, {"intact": not problems, "problems": problems, "head": last}, text)
+    if problems:
+        raise SystemExit(1)
+
+
+@kit.command()
+@click.argument("key")
+@click.option("--forget", is_flag=True, help="Stop trusting it.")
+def trust(key: str, forget: bool) -> None:
+    """Accept galleries signed by the host with this key."""
+    from heatprint_edge.kit.galleries import set_trust
+
+    set_trust(key, not forget)
+    click.echo(f"Galleries signed by this host are now {'refused' if forget else 'accepted'}.")
+
+
+@kit.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--source", help="The camera's device, if there are several.")
+def calibrate(file: Path, source: str | None) -> None:
+    """Save the camera's flat field. Fill its view with a card at room temperature."""
+    from heatprint_edge.drivers.camera import calibrate_camera
+
+    click.echo(calibrate_camera(source, file))

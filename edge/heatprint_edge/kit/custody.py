@@ -1,0 +1,65 @@
+"""The custody log: one JSON line a step, each holding the hash of the line before it."""
+
+import hashlib
+from datetime import datetime
+from typing import Annotated, Literal
+
+import msgspec
+
+from heatprint.errors import HeatprintError
+
+FORMAT = 1
+
+Step = Literal["new", "note", "add", "start", "capture", "recover", "examine", "report"]
+Setting = str | int | float | bool | None
+_CaseFile = Annotated[str, msgspec.Meta(pattern=r"^(originals|results)/[^/\x00]+$")]
+
+
+class Entry(msgspec.Struct, frozen=True, kw_only=True):
+    format: int = FORMAT
+    previous: str
+    step: Step
+    recorded_utc: datetime
+    examiner: str
+    version: str  # of Heatprint
+    settings: dict[str, Setting]
+    file: _CaseFile | None = None  # what the step put into the case
+    sha256: str | None = None  # of that file; a recording that has only started has none
+    hash: str = ""
+
+    def sealed(self) -> "Entry":
+        body = msgspec.json.encode(msgspec.structs.replace(self, hash=""))
+        return msgspec.structs.replace(self, hash=hashlib.sha256(body).hexdigest())
+
+    def line(self) -> bytes:
+        return msgspec.json.encode(self) + b"\n"
+
+
+class _Versioned(msgspec.Struct):
+    format: int
+
+
+def read_log(data: bytes) -> tuple[list[Entry], list[str]]:
+    """The entries that can be read, and what is wrong with the chain."""
+    entries: list[Entry] = []
+    problems = []
+    for number, line in enumerate(data.splitlines(keepends=True), 1):
+        try:
+            entry = _decode(line)
+        except ValueError:
+            problems.append(f"entry {number} cannot be read")
+            continue
+        if entry.sealed().line() != line:
+            problems.append(f"entry {number} was altered")
+        elif entry.previous != (entries[-1].hash if entries else ""):
+            problems.append(f"entry {number} does not follow the one before it")
+        entries.append(entry)
+    return entries, problems
+
+
+def _decode(line: bytes) -> Entry:
+    if (version := msgspec.json.decode(line, type=_Versioned).format) != FORMAT:
+        raise HeatprintError(
+            f"case format {version} is not known to this Heatprint, which reads format {FORMAT}"
+        )
+    return msgspec.json.decode(line, type=Entry)

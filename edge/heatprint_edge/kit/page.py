@@ -1,0 +1,71 @@
+"""The kit's page. It is served to this computer alone, at an address that cannot be guessed."""
+
+import secrets
+import socket
+from collections.abc import Callable
+
+import msgspec
+import uvicorn
+from fastapi import FastAPI, Response
+
+from heatprint_edge.kit.recorder import Recorder
+from heatprint_edge.kit.rendering import render
+from heatprint_edge.kit.viewfinder import Viewfinder, false_colour_png
+
+
+def serve(recorder: Recorder, listener: socket.socket, announce: Callable[[str], None]) -> None:
+    secret = secrets.token_urlsafe(12)
+    app = FastAPI(openapi_url=None)
+    app.mount(f"/{secret}", _app(recorder))
+    announce(f"http://127.0.0.1:{listener.getsockname()[1]}/{secret}/")
+
+    class UntilClosing(uvicorn.Server):
+        async def on_tick(self, counter: int) -> bool:
+            return recorder.closing or await super().on_tick(counter)
+
+    config = uvicorn.Config(app, log_level="error", timeout_graceful_shutdown=2)
+    UntilClosing(config).run([listener])
+
+
+def _app(recorder: Recorder) -> FastAPI:
+    app = FastAPI(openapi_url=None)
+    surface = recorder.case.particulars(recorder.settings).surface
+    viewfinder = Viewfinder(surface, recorder.source.radiometric)
+
+    @app.get("/")
+    def page() -> Response:
+        case, origin = recorder.case.name, recorder.source.origin
+        return _fresh(render("page.html", case=case, origin=origin, surface=surface), "text/html")
+
+    @app.get("/view.png")
+    def view() -> Response:
+        if not recorder.recent:
+            return Response(status_code=503)
+        return _fresh(false_colour_png(recorder.recent[-1].celsius), "image/png")
+
+    @app.get("/glance")
+    def glance() -> Response:
+        return _fresh(msgspec.json.encode(viewfinder.look(list(recorder.recent))))
+
+    @app.get("/state")
+    def state() -> Response:
+        return _fresh(msgspec.json.encode(_state(recorder)))
+
+    @app.put("/recording/{wanted}")
+    def record(wanted: bool) -> None:
+        recorder.wanted = wanted
+
+    return app
+
+
+def _state(recorder: Recorder) -> dict[str, object]:
+    return {
+        "recorded_s": recorder.recorded_s,
+        "longest_s": recorder.longest_s,
+        "fault": recorder.fault,
+        "saved": [entry.file for entry in recorder.saved],
+    }
+
+
+def _fresh(content: bytes, media_type: str = "application/json") -> Response:
+    return Response(content, media_type=media_type, headers={"Cache-Control": "no-store"})

@@ -1,0 +1,136 @@
+import shutil
+from datetime import UTC, datetime
+
+import msgspec
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from PIL import Image
+
+from heatprint.cli import main
+from heatprint.readers.recordings import save_footage
+from heatprint.signed_gallery import sign_gallery
+from heatprint.simulation.camera import live, trace
+from heatprint.simulation.hands import Person, Visit
+from heatprint_edge.kit.demo import field_demo
+from tests.support import json_lines
+
+
+def run(*words, status=0):
+    result = CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result
+
+
+def examined(*words):
+    return json_lines(run("kit", "examine", "--json", *words).stdout)
+
+
+def capture(kind, person, seed, **options):
+    rng = np.random.default_rng([person, seed])
+    return kind(Person.random(person), Visit.random(rng, pegged=False), rng, **options)
+
+
+def save_as_if_real(path, footage):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    save_footage(path, msgspec.structs.replace(footage, simulated=False))
+
+
+@pytest.fixture(scope="module")
+def scene(tmp_path_factory):
+    field_demo(folder := tmp_path_factory.mktemp("scene"))
+    return folder
+
+
+@pytest.fixture
+def case(tmp_path):
+    """One print of person-2, on an unstated surface."""
+    save_as_if_real(tmp_path / "print.npz", capture(trace, 2, 0))
+    run("kit", "add", tmp_path / "case", tmp_path / "print.npz")
+    return tmp_path / "case"
+
+
+def test_the_demo_finds_both_owners_nobody_and_a_faded_print_and_a_rerun_agrees(scene):
+    result = run("kit", "examine", "--json", scene / "case", "--top", 3)
+    table, gloved, stranger, faded = lines = json_lines(result.stdout)
+    assert [line["outcome"] for line in lines[::2]] == ["candidate", "nobody"]
+    assert [each["candidates"][0]["person"] for each in (table, gloved)] == ["person-0", "person-3"]
+    assert (len(stranger["candidates"]), faded["reason"]) == (3, "no_hand")
+    assert table["age"]["low_s"] <= 10 + table["age"]["at_s"] <= table["age"]["high_s"]
+    assert {line["origin"] for line in lines} == {"simulated"}
+    assert "the same as results/001-examination.json" in result.stderr
+    report = (scene / "case/report.html").read_text()
+    assert "simulated exhibits" in report and "Candidate: person-0" in report
+    assert (report.count("<img"), report.count("<svg"), "://" in report) == (4, 3, False)
+
+
+def test_a_mirrored_picture_is_ranked_without_degrees_and_text_stays_text(scene, tmp_path):
+    frame = capture(trace, 2, 0).frames[0, :, ::-1]
+    grey = np.interp(frame, [frame.min(), frame.max()], [0, 255]).astype(np.uint8)
+    Image.fromarray(grey).save(tmp_path / "photo.png")
+    case = tmp_path / "case"
+    run("kit", "new", case, "--examiner", "<script>x</script>", "--surface", "Plastic")
+    refused = run("kit", "add", case, tmp_path / "absent", tmp_path / "photo.png", status=2)
+    assert "absent: cannot be read" in refused.stderr
+    assert (case / "originals/001-photo.png").read_bytes() == (tmp_path / "photo.png").read_bytes()
+    [line] = examined(case, "--gallery", scene / "gallery")
+    assert (line["candidates"][0]["person"], line["age"]) == ("person-2", None)
+    run("kit", "report", case)
+    report = (case / "report.html").read_text()
+    assert "<script>" not in report and "&lt;script&gt;" in report
+    assert ", mirrored," in report and "without temperatures" in report
+
+
+def test_foil_holds_no_print(scene, case):
+    [line] = examined(case, "--gallery", scene / "gallery", "--surface", "foil")
+    assert (line["outcome"], line["reason"]) == ("unsuitable", "surface_holds_no_print")
+
+
+def test_the_papers_method_is_examined_too(scene, case, tmp_path):
+    run("enroll", "--gallery", tmp_path / "hemd", "--method", "hemd", scene / "people")
+    assert len(examined(case, "--gallery", tmp_path / "hemd")[0]["candidates"]) == 5
+
+
+def test_a_changed_case_is_named_and_not_examined(scene, case):
+    head = json_lines(run("kit", "check", "--json", case).stdout)[0]["head"]
+    run("kit", "check", case, "--head", head[:16])
+    assert "rewritten" in run("kit", "check", case, "--head", head[::-1], status=1).stdout
+    (case / "originals/001-print.npz").unlink()
+    assert run("kit", "check", case, status=1).stdout == "originals/001-print.npz: missing\n"
+    for command in (["examine", case, "--gallery", scene / "gallery"], ["report", case]):
+        assert "fails its check" in run("kit", *command, status=2).stderr
+
+
+def test_a_signed_gallery_needs_a_pinned_key_and_its_own_bytes(scene, case, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
+    key, signed = Ed25519PrivateKey.generate(), tmp_path / "signed"
+    data = sign_gallery((scene / "gallery").read_bytes(), key, datetime.now(UTC))
+    signed.write_bytes(data)
+    examine = "kit", "examine", case, "--gallery", signed
+    assert "not trusted" in run(*examine, status=2).stderr
+    run("kit", "trust", public := key.public_key().public_bytes_raw().hex())
+    assert "person-2" in run(*examine).stdout
+    signed.write_bytes(data.replace(b"person-2", b"person-9"))
+    assert "changed after" in run(*examine, status=2).stderr
+    run("kit", "trust", "--forget", public)
+    assert "not trusted" in run(*examine, status=2).stderr
+
+
+def test_ratios_need_a_validation_set_and_an_exhibit_that_are_not_simulated(scene, case, tmp_path):
+    lab = tmp_path / "lab"
+    for person in range(20, 32):
+        save_as_if_real(lab / f"{person}/reference/1.npz", capture(live, person, 0))
+        save_as_if_real(lab / f"{person}/table/1.npz", capture(trace, person, 1))
+    run("kit", "add", case, scene / "gloved.npz")
+    options = case, "--gallery", scene / "gallery"
+    assert examined(*options)[0]["candidates"][0]["likelihood_ratio"] is None
+    real, simulated = examined(*options, "--validation", lab)
+    ratios = [candidate["likelihood_ratio"] for candidate in real["candidates"]]
+    assert 12 * 11 / 6 >= ratios[0] > 1 > ratios[-1] >= 3 / 12
+    assert {candidate["likelihood_ratio"] for candidate in simulated["candidates"]} == {None}
+    run("kit", "report", case)
+    assert "withheld" in (case / "report.html").read_text()
+    for planted, cause in [(scene / "faded.npz", "is simulated"), (lab / "20/table/1.npz", "copy")]:
+        shutil.copy(planted, lab / "21/table/2.npz")
+        assert cause in run("kit", "examine", *options, "--validation", lab, status=2).stderr
