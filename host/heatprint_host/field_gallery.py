@@ -17,7 +17,7 @@ from heatprint_host.store.transaction import Transaction, chunks
 
 class Export(NamedTuple):
     data: bytes
-    people: int
+    hands: int
     host_key: str  # for `heatprint kit trust`
 
 
@@ -28,21 +28,21 @@ def export(site: Site, group: str | None = None) -> Export:
     with site.reading() as tx:
         for numbers in chunks(queries.hand_numbers(tx, "camera"), 50):
             for hand in hands.read(tx, numbers):
-                if label := _label(tx, hand.person, group):
-                    references.setdefault(label, []).extend(hand.references(method))
+                if label := _label(tx, hand, group):
+                    references[label] = hand.references(method)
     if not references:
         raise HeatprintError("nobody who could be exported is enrolled at a camera")
     gallery = Gallery.from_references(method, references).to_bytes()
     signer = site.keys.signer
     with site.writing() as tx:
-        audit.note(tx, "gallery_exported", group=group, people=len(references))
+        audit.note(tx, "gallery_exported", group=group, hands=len(references))
     data = sign_gallery(gallery, signer, datetime.now(UTC))
     return Export(data, len(references), signer.public_key().public_bytes_raw().hex())
 
 
-def _label(tx: Transaction, person: str, group: str | None) -> str | None:
+def _label(tx: Transaction, hand: hands.Hand, group: str | None) -> str | None:
     """With the id, as two people may share a name."""
-    row = records.row_of(tx, person)
+    row = records.row_of(tx, hand.person)
     details = records.read(tx, row).details
     chosen = row.status == "active" and (not group or group in details.groups)
-    return f"{details.name} ({person})" if chosen else None
+    return f"{details.name} ({hand.side} hand, {hand.person})" if chosen else None

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from heatprint.captures import Capture, Unsuitable
 from heatprint.methods.base import Method
-from heatprint.model import Features, Template, extract
+from heatprint.model import AnyMethod, Features, Template, extract
 from heatprint.packing import Format, pack, unpack
 from heatprint.sealing import seal, unseal
 from heatprint_host import records
@@ -19,6 +19,7 @@ _CAPTURES = Format("references", 1, list[Capture])
 class Hand(NamedTuple):
     number: int
     person: str
+    side: str
     key: bytes
     sealed: bytes
 
@@ -26,14 +27,14 @@ class Hand(NamedTuple):
     def captures(self) -> list[Capture]:
         return open_captures(self.key, self.sealed)
 
-    def references(self, method: Method[Any, Any, Any, Any]) -> list[Features]:
+    def references(self, method: AnyMethod) -> list[Features]:
         found = (extract(method, capture) for capture in self.captures)
         return [features for features in found if not isinstance(features, Unsuitable)]
 
 
 def read(tx: Transaction, numbers: list[int]) -> list[Hand]:
     return [
-        Hand(row.number, row.person, tx.unwrap(row.key, row.person), row.sealed)
+        Hand(row.number, row.person, row.side, tx.unwrap(row.key, row.person), row.sealed)
         for row in queries.hands_with_keys(tx, numbers)
     ]
 

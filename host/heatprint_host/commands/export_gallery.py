@@ -14,7 +14,7 @@ from heatprint_host.site import Site
 @on_site
 def export_gallery(site: Site, out: Output, file: Path, group: str | None) -> None:
     """Write the camera enrollments, with names and not encrypted, as a signed gallery."""
-    data, people, key = field_gallery.export(site, group)
+    data, hands, key = field_gallery.export(site, group)
     write_private(file, data)
-    text = f"Wrote {people} people to {file}. On the kit, run: heatprint kit trust {key}"
-    out.done(text, people=people, host_key=key)
+    text = f"Wrote {hands} hands to {file}. On the kit, run: heatprint kit trust {key}"
+    out.done(text, hands=hands, host_key=key)

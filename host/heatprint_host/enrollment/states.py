@@ -74,7 +74,8 @@ class Enrollment(msgspec.Struct, frozen=True):
 
     @classmethod
     def of(cls, row: Row) -> "Enrollment":
-        fields = {**row._asdict(), "wanted": PLACEMENTS + 1, "lookalikes": row.lookalikes or []}
+        fields = {str(name): value for name, value in row._asdict().items()}
+        fields |= {"wanted": PLACEMENTS + 1, "lookalikes": row.lookalikes or []}
         if row.state in OPEN and row.closes_utc < time.time():
             fields |= {"state": "failed", "problem": "timed_out"}
         return msgspec.convert(fields, cls)
