@@ -1,0 +1,95 @@
+"""What can be checked of the scripts, units and pins without a machine to install on."""
+
+import re
+import sys
+import tomllib
+
+import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from heatprint_edge.settings import DoorSettings, OsdpSettings, PlateSettings
+from tests.deploy.debian import PYTHONS, ROOT, pins, run
+from tests.support import program
+
+DEPLOY = ROOT / "deploy"
+UNITS = [DEPLOY / f"units/heatprint-{role}.service" for role in ("host", "door")]
+
+
+def provision(*arguments):
+    return run(DEPLOY / "provision", *arguments, check=False)
+
+
+def test_shellcheck_is_clean():
+    scripts = [DEPLOY / name for name in ("provision", "heatprint", "pin")]
+    assert run(program("shellcheck"), *scripts, *DEPLOY.glob("lib/*.sh")).stdout == ""
+
+
+@pytest.mark.parametrize("unit", UNITS, ids=lambda unit: unit.stem)
+def test_a_unit_is_valid_and_watched(unit, tmp_path):
+    text = unit.read_text()
+    assert {"Type=notify", "Restart=always"} <= set(text.splitlines())
+    assert re.search(r"^WatchdogSec=[1-9]", text, re.MULTILINE)
+    (copy := tmp_path / unit.name).write_text(re.sub(r"/opt/\S+/bin/\w+", sys.executable, text))
+    assert run(program("systemd-analyze"), "verify", "--recursive-errors=no", copy).stdout == ""
+
+
+@pytest.mark.parametrize("unit", UNITS, ids=lambda unit: unit.stem)
+def test_a_unit_is_confined(unit):
+    report = run(program("systemd-analyze"), "security", "--offline=true", unit).stdout
+    assert float(re.search(r"Overall exposure level for \S+ ([\d.]+)", report)[1]) <= 2.5
+
+
+def test_udev_gives_the_names_that_the_settings_expect():
+    names = re.findall(r'SYMLINK\+="(.*?)"', (DEPLOY / "70-heatprint.rules").read_text())
+    ports = [shape().port for shape in (PlateSettings, DoorSettings, OsdpSettings)]
+    assert [f"/dev/{name}" for name in names] == ports
+
+
+@pytest.mark.parametrize("python", PYTHONS.values())
+def test_the_pins_meet_the_projects_needs(python):
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    pinned = pins(python)
+    assert all(pinned.values())
+    versions = {pin.name: str(pin.specifier).removeprefix("==") for pin in pinned}
+    for line in project["dependencies"] + project["optional-dependencies"]["systemd"]:
+        need = Requirement(line)
+        version = versions.get(canonicalize_name(need.name))
+        assert version and version in need.specifier, f"run deploy/pin, for {need}"
+
+
+def test_the_pins_name_no_address():
+    assert not any("://" in path.read_text() for path in DEPLOY.glob("*requirements.txt"))
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("", "say install"),
+        ("install gate", "host, door or kit"),
+        ("install door host", "one word too many"),
+        ("install door --dryrun", "no option --dryrun"),
+        ("install door --door", "--door needs a value"),
+        ("install door --door --dry-run", "--door needs a value"),
+        ("install door --purge", "goes with uninstall"),
+        ("install door --wait soon", "whole seconds"),
+        ("install door --token-file hunter2", "--token-file needs a file"),
+        ("install door --token=hunter2", "no option --token"),
+        ("install door --machines list", "go on its line"),
+    ],
+)
+def test_bad_usage_names_its_cause_and_repeats_no_secret(words, cause):
+    result = provision(*words.split())
+    assert result.returncode == 2
+    assert cause in result.stdout
+    assert "hunter2" not in result.stdout
+
+
+@pytest.mark.parametrize("line", ["b gate", "b", "b door --door 'front", "b door --colour red"])
+def test_a_bad_line_stops_a_list_before_any_machine_is_tried(line, tmp_path):
+    (tmp_path / "ssh").write_text("ProxyCommand false\n")
+    (tmp_path / "list").write_text(f"a host\n{line}\n")
+    result = provision("install", "--machines", tmp_path / "list", "--ssh-config", tmp_path / "ssh")
+    assert result.returncode == 2
+    assert line in result.stdout
+    assert "==" not in result.stdout
