@@ -19,6 +19,7 @@ MAX_POINTS = 20_000  # a pair takes 4 bytes for each combination of points
 _LINES = 8
 _ANGLES = np.pi * np.arange(_LINES) / _LINES
 _DIRECTIONS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)]) * np.sin(np.pi / (2 * _LINES))
+_LENGTH = _LINES * BLOCKS
 _NO_PLAN = np.empty((0, 3))
 
 Weights = ArrayLike | None
@@ -80,7 +81,7 @@ class EmdIndex:
             sets = list(map(_checked, point_sets, self._weights))
             self._points, self._weights = [x for x, _ in sets], [w for _, w in sets]
             vectors = [bound_vector(*pair) for pair in sets]
-        self.vectors = np.require(vectors, np.float32, "CAW").reshape(len(self), _LINES * BLOCKS)
+        self.vectors = np.require(vectors, np.float32, ["C", "W"]).reshape(len(self), _LENGTH)
 
     def __len__(self) -> int:
         return len(self._points)

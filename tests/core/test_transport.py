@@ -65,7 +65,7 @@ def test_shuffled_outlines_agree_with_pot_at_any_scale(scale, sizes):
 @pytest.mark.parametrize("shift", [0.0, 1e-6, 0.02, 0.5, 1e4])
 def test_a_shifted_copy_is_as_far_as_it_was_shifted(shift):
     x = outline(np.random.default_rng(0), 600)
-    assert emd(x, x[::-1] + [0, shift]) == pytest.approx(shift, rel=1e-9, abs=1e-15)
+    assert emd(x, np.add(x[::-1], [0, shift])) == pytest.approx(shift, rel=1e-9, abs=1e-15)
 
 
 def test_any_array_like_will_do():

@@ -80,7 +80,7 @@ def dual_bound(
         mass += demands[j]
     for i in range(len(costs)):
         value -= at_source[i] * float(supplies[i])
-    return (value / mass - SLACK) * 2.0**ROUGH_SHIFT  # type: ignore[no-any-return]
+    return (value / mass - SLACK) * 2.0**ROUGH_SHIFT
 
 
 @inner

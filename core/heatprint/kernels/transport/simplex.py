@@ -1,19 +1,20 @@
 """The network simplex: bring in arcs that lower the cost until none does.
 
 Rough int32 costs find the candidates, many lanes at a time, and exact costs decide on each. Rough
-reduced costs wrap around past 1,024 spans. That cannot hide an unfinished plan: along the tree
+reduced costs wrap around past 256 spans. That cannot hide an unfinished plan: along the tree
 they change by two spans at most, so on the way to one that wrapped lies a negative that did not.
 """
 
 import numpy as np
 
 from heatprint.kernels.jit import inner, leaf
+from heatprint.kernels.transport.branchless import INDEX, key
 from heatprint.kernels.transport.tree import ROUGH_SHIFT, Tree, distance, pivot
 
-SLACK = 4  # how far a rough reduced cost can be from the exact one
+SLACK = 5  # how far a rough reduced cost can be from the exact one
 _NOISE = 32  # a gain below 5e-13 of the span only chases the rounding of costs that tie
-_IN_TREE = 2**30  # added to the rough cost of the tree's own arcs, to keep them out of sight
-_BLOCK = 8  # sources priced for each pivot
+_HIDDEN = 2**30
+_BLOCK = 4  # sources priced for each pivot
 
 
 @inner
@@ -34,79 +35,92 @@ def rough_costs(x: np.ndarray, y: np.ndarray) -> np.ndarray:
 @leaf
 def improve(tree: Tree, costs: np.ndarray, x: np.ndarray, y: np.ndarray, exact: bool) -> None:
     """Pivot until rough costs show no gain; then, if `exact`, until there is none."""
-    sources, sinks = costs.shape
-    for node in tree.preorder[1:]:
-        parent = tree.parent[node]
-        costs[min(node, parent), max(node, parent) - sources] += _IN_TREE
-    pivots_left = 1000 * (sources + sinks)
-    for block in (_BLOCK, 1):
+    sources = len(x)
+    pivots_left = 1000 * len(tree.parent)
+    for finishing in range(1 + exact):
+        if finishing:
+            _hide_own_arcs(tree, costs)
+        step = 1 if finishing else _BLOCK
         start = quiet = 0
         while quiet < sources:
-            stop = min(start + block, sources)
-            source, lowest = _best_source(tree, costs, start, stop)
-            quiet += stop - start
-            start = stop if stop < sources else 0
-            if block == 1 and lowest < SLACK:
-                sink = _exact_best_sink(tree, costs, x, y, source)
-            elif lowest < -SLACK:
-                sink = _sink_at(tree, costs, source, lowest)
+            if finishing:
+                source, sink = start, _exactly_best(tree, costs, x, y, start)
             else:
+                source, sink = _roughly_best(tree, costs, start)
+            quiet += step
+            start = start + step if start + step < sources else 0
+            reduced = _reduced_cost(tree, x, y, source, sink) if sink >= 0 else 0
+            if reduced >= -_NOISE:
                 continue
-            reduced = _reduced_cost(tree, x, y, source, sink)
-            if reduced < -_NOISE:
-                dry_source, dry_sink = pivot(tree, source, sources + sink, reduced)
-                costs[source, sink] += _IN_TREE
-                costs[dry_source, dry_sink - sources] -= _IN_TREE
-                quiet = 0
-                pivots_left -= 1
-                if pivots_left == 0:
-                    raise RuntimeError("the transport solver ran out of pivots")
-        if not exact:
-            break
+            dry_source, dry_sink = pivot(tree, source, sources + sink, reduced)
+            if finishing:
+                costs[source, sink] += _HIDDEN
+                costs[dry_source, dry_sink - sources] -= _HIDDEN
+            quiet = 0
+            pivots_left -= 1
+            if pivots_left == 0:
+                raise RuntimeError("the transport solver ran out of pivots")
 
 
 @leaf
-def _rough_reduced_cost(tree: Tree, costs: np.ndarray, source: int, sink: int) -> np.int32:
+def _hide_own_arcs(tree: Tree, costs: np.ndarray) -> None:
+    """Their reduced cost is zero, so they would put every source in doubt."""
+    for node, parent in enumerate(tree.parent):
+        if node != parent:
+            costs[min(node, parent), max(node, parent) - len(costs)] += _HIDDEN
+
+
+@leaf
+def _roughly_best(tree: Tree, costs: np.ndarray, start: int) -> tuple[int, int]:
+    """The arc that gains most among those of a block of sources. Its sink is -1 if none gains."""
+    sources, sinks = costs.shape
+    best = np.int32(0)
+    for sink in range(sinks):
+        cheapest = np.int32(2**31 - 1)
+        for k in range(_BLOCK):
+            cheapest = min(cheapest, _arrival(tree, costs, min(start + k, sources - 1), sink))
+        gain = np.int32(tree.rough_potential[np.uint64(sources + sink)] - cheapest)
+        best = max(best, key(gain, sink))
+    if best <= key(SLACK, INDEX):
+        return start, -1
+    sink = int(best & INDEX)
+    lowest = 2**62
+    for k in range(_BLOCK):
+        source = min(start + k, sources - 1)
+        lowest = min(lowest, int(np.int64(_arrival(tree, costs, source, sink))) << 16 | source)
+    return lowest & INDEX, sink
+
+
+@leaf
+def _exactly_best(tree: Tree, costs: np.ndarray, x: np.ndarray, y: np.ndarray, source: int) -> int:
+    """The sink whose arc from `source` gains most, or -1."""
+    doubtful = False
+    for sink in range(len(y)):
+        doubtful |= _may_gain(tree, costs, source, sink)
+    best, lowest = -1, 0
+    for sink in range(len(y) if doubtful else 0):
+        if _may_gain(tree, costs, source, sink):
+            reduced = _reduced_cost(tree, x, y, source, sink)
+            if reduced < lowest:
+                best, lowest = sink, reduced
+    return best
+
+
+@leaf
+def _arrival(tree: Tree, costs: np.ndarray, source: int, sink: int) -> np.int32:
+    """The rough potential that the sink would have by this arc."""
+    # Unsigned indices spare numba's test for negative ones, and the cast undoes its widening.
     row, column = np.uint64(source), np.uint64(sink)
-    rise = tree.rough_potential[np.uint64(len(costs)) + column] - tree.rough_potential[row]
-    return np.int32(costs[row, column] - rise)  # numba widens, which would halve the lanes
+    return np.int32(tree.rough_potential[row] + costs[row, column])
+
+
+@leaf
+def _may_gain(tree: Tree, costs: np.ndarray, source: int, sink: int) -> bool:
+    present = tree.rough_potential[np.uint64(len(costs) + sink)]
+    return bool(np.int32(_arrival(tree, costs, source, sink) - present) < np.int32(SLACK))
 
 
 @leaf
 def _reduced_cost(tree: Tree, x: np.ndarray, y: np.ndarray, source: int, sink: int) -> int:
     rise: int = tree.potential[len(x) + sink] - tree.potential[source]
     return int(distance(x, source, y, sink)) - rise
-
-
-@leaf
-def _best_source(tree: Tree, costs: np.ndarray, start: int, stop: int) -> tuple[int, np.int32]:
-    best, lowest = start, np.int32(SLACK)
-    for source in range(start, stop):
-        low = np.int32(SLACK)
-        for sink in range(costs.shape[1]):
-            low = min(low, _rough_reduced_cost(tree, costs, source, sink))
-        best = source if low < lowest else best
-        lowest = min(lowest, low)
-    return best, lowest
-
-
-@leaf
-def _sink_at(tree: Tree, costs: np.ndarray, source: int, lowest: np.int32) -> int:
-    found = np.int32(0)
-    for sink in range(costs.shape[1]):
-        hit = _rough_reduced_cost(tree, costs, source, sink) == lowest
-        found = max(found, np.int32(sink) if hit else np.int32(0))
-    return np.int64(found)
-
-
-@leaf
-def _exact_best_sink(
-    tree: Tree, costs: np.ndarray, x: np.ndarray, y: np.ndarray, source: int
-) -> int:
-    best, lowest = 0, 0
-    for sink in range(len(y)):
-        if _rough_reduced_cost(tree, costs, source, sink) < SLACK:
-            reduced = _reduced_cost(tree, x, y, source, sink)
-            if reduced < lowest:
-                best, lowest = sink, reduced
-    return best

@@ -1,33 +1,37 @@
 """A transport plan as a spanning tree, and the exchange of one of its arcs for another.
 
 Nodes are the sources, then the sinks. Each node but the root stands for the arc to its parent.
-Nodes are also kept in preorder, where a subtree is a slice.
+A ring links the nodes in preorder, so a subtree is the stretch from its top to its `last`.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from heatprint.kernels.jit import inner, leaf
+from heatprint.kernels.transport.branchless import choose
 
 # Costs are integers, so that no pivot is made on a rounding error and the solver must end.
 SPAN = 2.0**46  # the diagonal of the box around both sets
-ROUGH_SHIFT = 25  # rough costs and potentials drop this many bits, and fit a vector's int32 lanes
+ROUGH_SHIFT = 23  # rough costs and potentials drop this many bits, and fit a vector's int32 lanes
+
+Int = Any  # of any width; nodes are unsigned, which spares numba's test for a negative index
 
 
 class Tree(NamedTuple):
     parent: np.ndarray
-    flow: np.ndarray  # always from source to sink, and never zero
     size: np.ndarray  # of the node's subtree
-    place: np.ndarray  # of the node in `preorder`
-    preorder: np.ndarray
-    spare: np.ndarray
+    last: np.ndarray
+    after: np.ndarray
+    before: np.ndarray
+    path: np.ndarray  # room for a list of nodes
+    flow: np.ndarray  # toward the parent: positive for a source, negative for a sink
     potential: np.ndarray  # a sink's exceeds a source's by the cost of the arc between them
     rough_potential: np.ndarray
 
 
 @leaf
-def distance(points: np.ndarray, a: int, others: np.ndarray, b: int) -> float:
+def distance(points: np.ndarray, a: Int, others: np.ndarray, b: Int) -> float:
     dx, dy = points[a, 0] - others[b, 0], points[a, 1] - others[b, 1]
     return np.sqrt(dx * dx + dy * dy)  # type: ignore[no-any-return]
 
@@ -36,12 +40,20 @@ def distance(points: np.ndarray, a: int, others: np.ndarray, b: int) -> float:
 def grow(ends: np.ndarray, flows: np.ndarray, x: np.ndarray, y: np.ndarray) -> Tree:
     """The tree of a plan, whose arc k carries `flows[k]` from x[ends[0, k]] to y[ends[1, k]]."""
     nodes = len(x) + len(y)
-    links = np.empty((7, nodes), np.uint32)
+    links = np.empty((8, nodes), np.uint32)
     wide = np.empty((2, nodes), np.int64)
     rough = np.empty(nodes, np.int32)
-    tree = Tree(links[0], wide[0], links[1], links[2], links[3], links[4], wide[1], rough)
-    _hang(tree, ends, flows, len(x), links[5], links[6])
-    _number(tree, x, y)
+    tree = Tree(links[0], links[1], links[2], links[3], links[4], links[5], wide[0], wide[1], rough)
+    _hang(tree, ends, flows, len(x), links[6], links[7])
+    root = tree.path[-1]
+    tree.parent[root] = root
+    tree.potential[root] = tree.rough_potential[root] = 0
+    _link(tree, tree.last[root], root)
+    for k in range(nodes - 2, -1, -1):
+        node = tree.path[k]
+        parent = tree.parent[node]
+        cost = np.int64(distance(x, min(node, parent), y, max(node, parent) - len(x)))
+        _set_potential(tree, node, tree.potential[parent] + (cost if node > parent else -cost))
     return tree
 
 
@@ -50,168 +62,169 @@ def _hang(
     tree: Tree,
     ends: np.ndarray,
     flows: np.ndarray,
-    sources: int,
+    sources: Int,
     degree: np.ndarray,
     arcs: np.ndarray,
 ) -> None:
-    """Find parents by plucking leaves, and list the nodes in `spare`, children first.
+    """Find parents by plucking leaves, and list the nodes in `path`, children first.
 
     `arcs` holds the XOR of a node's arc numbers, which for a leaf is its one arc.
     """
     nodes = len(degree)
     for node in range(nodes):
         degree[node] = arcs[node] = 0
-        tree.size[node] = 1
+        tree.size[node], tree.last[node] = 1, node
     for arc in range(nodes - 1):
-        for node in (np.int64(ends[0, arc]), sources + ends[1, arc]):
-            degree[node] += 1
-            arcs[node] ^= arc
+        for end in (ends[0, arc], np.uint32(sources + ends[1, arc])):
+            degree[end] += 1
+            arcs[end] ^= arc
     leaves = 0
     for node in range(nodes):
-        tree.spare[leaves] = node
+        tree.path[leaves] = node
         leaves += degree[node] == 1
     for k in range(nodes - 1):
-        node = tree.spare[k]
-        arc = arcs[node]
-        parent = ends[0, arc] + sources + ends[1, arc] - np.int64(node)
-        tree.parent[node] = parent
-        tree.flow[node] = flows[arc]
-        tree.size[parent] += tree.size[node]
+        child = tree.path[k]
+        arc = arcs[child]
+        parent = np.uint32(ends[0, arc] + sources + ends[1, arc] - child)
+        tree.parent[child], tree.flow[child] = parent, flows[arc] * (2 * (child < sources) - 1)
+        tree.size[parent] += tree.size[child]
+        _link(tree, tree.last[parent], child)
+        tree.last[parent] = tree.last[child]
         arcs[parent] ^= arc
         degree[parent] -= 1
-        if degree[parent] == 1:
-            tree.spare[leaves] = parent
-            leaves += 1
+        tree.path[min(leaves, nodes - 1)] = parent
+        leaves += degree[parent] == 1
 
 
 @leaf
-def _number(tree: Tree, x: np.ndarray, y: np.ndarray) -> None:
-    """Give each node its potential and its place, parents first."""
-    root = tree.spare[-1]
-    tree.parent[root] = root
-    tree.potential[root] = tree.rough_potential[root] = 0
-    # Until all its children are placed, a node's place is the last free one in its slice.
-    tree.place[root] = len(tree.spare) - 1
-    for k in range(len(tree.spare) - 2, -1, -1):
-        node = tree.spare[k]
-        parent = tree.parent[node]
-        cost = np.int64(distance(x, min(node, parent), y, max(node, parent) - len(x)))
-        tree.potential[node] = tree.potential[parent] + (cost if node > parent else -cost)
-        tree.rough_potential[node] = tree.potential[node] >> ROUGH_SHIFT
-        tree.place[node] = tree.place[parent]
-        tree.place[parent] -= tree.size[node]
-    for node in range(len(tree.place)):
-        tree.preorder[tree.place[node]] = node
-
-
-@leaf
-def list_arcs(tree: Tree, sources: int, ends: np.ndarray, flows: np.ndarray) -> None:
+def list_arcs(tree: Tree, sources: Int, ends: np.ndarray, flows: np.ndarray) -> None:
     """The inverse of `grow`."""
-    for arc in range(len(tree.preorder) - 1):
-        node = tree.preorder[arc + 1]
-        ends[0, arc] = min(node, tree.parent[node])
-        ends[1, arc] = max(node, tree.parent[node]) - sources
-        flows[arc] = tree.flow[node]
+    arc = 0
+    for node, parent in enumerate(tree.parent):
+        if node != parent:
+            ends[0, arc], ends[1, arc] = min(node, parent), max(node, parent) - sources
+            flows[arc] = abs(tree.flow[node])
+            arc += 1
 
 
 @leaf
-def pivot(tree: Tree, source: int, sink: int, reduced_cost: int) -> tuple[int, int]:
+def pivot(tree: Tree, source: Int, sink: Int, reduced_cost: Int) -> tuple[Int, Int]:
     """Send all that can be sent along a new arc. Returns the ends of the arc that ran dry."""
-    source_top, source_cut, source_flow = _climb(tree, source, sink)
-    _, sink_cut, sink_flow = _climb(tree, sink, source)
-    flow = min(source_flow, sink_flow)
-    if source_flow < sink_flow:
-        inside, outside, cut, change = source, sink, source_cut, -reduced_cost
-    else:
-        inside, outside, cut, change = sink, source, sink_cut, reduced_cost
-    above = np.int64(tree.parent[cut])
-    moved = np.int64(tree.size[cut])
-    _push(tree, outside, source_top, flow, moved)
-    _push(tree, inside, source_top, flow, -moved)
-    _regraft(tree, inside, outside, cut, flow, moved, change)
+    steps, driest = _cycle(tree, source, sink)
+    cut, side = _node_and_side(driest)
+    flow, moved, above = tree.flow[cut], np.int64(tree.size[cut]), tree.parent[cut]
+    for k in range(steps):
+        node, its_side = _node_and_side(tree.path[k])
+        tree.flow[node] -= its_side * side * flow
+        tree.size[node] -= its_side * side * moved
+    inside, outside = (source, sink) if side > 0 else (sink, source)
+    _regraft(tree, np.uint32(inside), np.uint32(outside), cut, flow, moved)
+    _shift_potentials(tree, np.uint32(inside), -side * reduced_cost)
     return min(cut, above), max(cut, above)
 
 
 @leaf
-def _climb(tree: Tree, start: int, other: int) -> tuple[int, int, int]:
-    """The ancestor shared with `other`; on the way, the arc that would run dry and its flow."""
-    target = tree.place[other]
-    node = cut = np.uint32(start)
-    least = 2**63 - 1
-    # Arcs alternate in direction, so only every second one loses flow.
-    while np.uint32(target - tree.place[node]) >= tree.size[node]:
-        flow = tree.flow[node]
-        cut = node if flow < least else cut
-        least = min(least, flow)
-        node = tree.parent[node]
-        if np.uint32(target - tree.place[node]) < tree.size[node]:
-            break
-        node = tree.parent[node]
-    return np.int64(node), np.int64(cut), least
+def _cycle(tree: Tree, source: Int, sink: Int) -> tuple[Int, Int]:
+    """List in `path` the arcs between the two: nodes, complemented on the sink's side.
+
+    Returns their number, and the one with the least flow among those that would lose some.
+    """
+    left, right = np.uint32(source), np.uint32(sink)
+    steps = driest = 0
+    least = np.uint64(2**63)
+    while left != right:
+        # A smaller subtree cannot hold a larger one, so its top is not the shared ancestor.
+        side = tree.size[right] < tree.size[left]
+        node = choose(side, right, left)
+        left, right = choose(side, left, tree.parent[left]), choose(side, tree.parent[right], right)
+        mask = -np.int64(side)
+        tree.path[np.uint32(steps)] = step = node ^ mask
+        losing = np.uint64((tree.flow[node] ^ mask) - mask)
+        driest = step if losing < least else driest
+        least = min(least, losing)
+        steps += 1
+    return steps, driest
 
 
 @leaf
-def _push(tree: Tree, start: int, top: int, flow: int, growth: int) -> None:
-    node = np.uint32(start)
-    while node != top:
-        tree.flow[node] -= flow
-        tree.size[node] += growth
-        flow = -flow
-        node = tree.parent[node]
+def _node_and_side(step: Int) -> tuple[Int, Int]:
+    """The side is 1 for the source's and -1 for the sink's."""
+    mask = np.int64(np.int32(step)) >> 31
+    return np.uint32(step ^ mask), mask | 1
 
 
 @leaf
-def _regraft(
-    tree: Tree, inside: int, outside: int, cut: int, flow: int, moved: int, change: int
-) -> None:
+def _regraft(tree: Tree, inside: Int, outside: Int, cut: Int, flow: Int, moved: Int) -> None:
     """Take the subtree under `cut`, lift it by `inside`, and hang it under `outside`."""
-    old = np.int64(tree.place[cut])
-    node, parent = inside, outside
-    start = stop = np.int64(tree.place[inside])
-    filled = 0
+    above, old_last = tree.parent[cut], tree.last[cut]
+    gap_start, gap_end = tree.before[cut], tree.after[old_last]
+    new_last = _lift(tree, inside, outside, cut, flow, moved)
+    _link(tree, gap_start, gap_end)
+    _replace_last(tree, above, old_last, gap_start)
+    _link(tree, new_last, tree.after[outside])
+    _link(tree, outside, inside)
+    _replace_last(tree, outside, outside, new_last)
+
+
+@leaf
+def _lift(tree: Tree, node: Int, parent: Int, cut: Int, flow: Int, moved: Int) -> Int:
+    """Reverse the stem from `node` up to `cut`. Returns the subtree's new last node.
+
+    In the ring, each node of the stem brings what lay before and after its child on the stem.
+    """
+    tail = last = tree.last[node]
+    before, after = tree.before[node], tree.after[last]
+    size = moved
     while True:
-        # Each node of the stem brings its old subtree, less the part already taken.
-        first = np.int64(tree.place[node])
-        last = first + np.int32(tree.size[node] + moved)
-        tree.size[node] = moved - filled
-        filled = _take(tree, first, start, filled)
-        filled = _take(tree, stop, last, filled)
-        start, stop = first, last
-        above = np.int64(tree.parent[node])
+        above = tree.parent[node]
         tree.parent[node] = parent
-        flow, tree.flow[node] = tree.flow[node], flow
+        flow, tree.flow[node] = -tree.flow[node], flow
+        # `pivot` took `moved` from these sizes, so each is now minus what lies above it.
+        size, tree.size[node] = -np.int32(tree.size[node]), size
         if node == cut:
             break
         node, parent = above, node
-    new = _make_room(tree, old, np.int64(tree.place[outside]) + 1, moved)
-    for k in range(moved):
-        member = tree.spare[k]
-        _put(tree, member, new + k)
-        tree.potential[member] += change
-        tree.rough_potential[member] = tree.potential[member] >> ROUGH_SHIFT
+        next_last = tree.last[node]
+        more = next_last != last
+        next_before, next_after = tree.before[node], tree.after[next_last]
+        _link(tree, tail, node)
+        _link(tree, before, after)
+        tail = next_last if more else before
+        before, after, last = next_before, next_after if more else after, next_last
+    for _ in range(moved):
+        tree.last[node] = tail
+        if tree.size[node] == moved:
+            break
+        node = tree.parent[node]
+    return tail
 
 
 @leaf
-def _take(tree: Tree, start: int, stop: int, filled: int) -> int:
-    for k in range(start, stop):
-        tree.spare[np.uint32(filled)] = tree.preorder[np.uint32(k)]
-        filled += 1
-    return filled
+def _replace_last(tree: Tree, node: Int, old: Int, new: Int) -> None:
+    while tree.last[node] == old and old != new:
+        tree.last[node] = new
+        node = tree.parent[node]
 
 
 @leaf
-def _make_room(tree: Tree, old: int, before: int, moved: int) -> int:
-    """Shift the gap of `moved` places at `old` to just before `before`, and say where it is."""
-    if before <= old:
-        for k in range(old - 1, before - 1, -1):
-            _put(tree, tree.preorder[np.uint32(k)], k + moved)
-        return before
-    for k in range(old + moved, before):
-        _put(tree, tree.preorder[np.uint32(k)], k - moved)
-    return before - moved
+def _shift_potentials(tree: Tree, top: Int, change: Int) -> None:
+    """Only differences count, so shift the subtree or the rest, whichever is smaller."""
+    front, back, count = top, tree.last[top], np.int64(tree.size[top])
+    if 2 * count > len(tree.size):
+        front, back = tree.after[back], tree.before[front]
+        count, change = len(tree.size) - count, -change
+    for _ in range(count // 2):  # from both ends at once: each step waits for a load
+        _set_potential(tree, front, tree.potential[front] + change)
+        _set_potential(tree, back, tree.potential[back] + change)
+        front, back = tree.after[front], tree.before[back]
+    _set_potential(tree, front, tree.potential[front] + change * (count & 1))
 
 
 @leaf
-def _put(tree: Tree, node: int, place: int) -> None:
-    tree.preorder[np.uint32(place)] = node
-    tree.place[node] = place
+def _set_potential(tree: Tree, node: Int, potential: Int) -> None:
+    tree.potential[node], tree.rough_potential[node] = potential, potential >> ROUGH_SHIFT
+
+
+@leaf
+def _link(tree: Tree, first: Int, second: Int) -> None:
+    tree.after[first], tree.before[second] = second, first
