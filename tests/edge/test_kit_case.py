@@ -5,6 +5,7 @@ import stat
 import msgspec
 import pytest
 
+from heatprint.disk import write_private
 from heatprint.errors import HeatprintError
 from heatprint_edge.kit.case import HEAD, LOG, Case, Particulars
 from heatprint_edge.kit.custody import read_log
@@ -100,3 +101,20 @@ def test_a_recording_is_recovered_only_once_its_writer_is_gone(case):
     stream.close()
     assert (case.recover(), case.recover(), case.problems()) == ([file], [], [])
     assert json.loads(case.entries()[-1].line())["step"] == "recover"
+
+
+@pytest.mark.parametrize("writes", range(3))
+def test_a_power_cut_while_adding_leaves_the_file_logged_or_absent(case, monkeypatch, writes):
+    done = []
+
+    def failing(path, data):
+        write_private(path, data)
+        if len(done) == writes:
+            raise OSError("the power went")
+        done.append(path)
+
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="power"):
+        patch.setattr("heatprint_edge.kit.case.write_private", failing)
+        case.keep("add", {"origin": "file", "source": "caf\udce9"}, "originals/caf\udce9", b"third")
+    case.recover()
+    assert (case.problems(), len(case.exhibits())) == ([], 3 if writes else 2)

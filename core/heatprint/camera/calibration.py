@@ -24,9 +24,9 @@ class FlatField(msgspec.Struct, frozen=True, eq=False):
     def apply(self, frame_c: np.ndarray) -> np.ndarray:
         if frame_c.shape != self.offsets_c.shape:
             raise HeatprintError("the flat field is another camera's: calibrate again")
-        frame_c = frame_c - self.offsets_c
-        frame_c[self.bad] = cv2.medianBlur(frame_c, 3)[self.bad]
-        return frame_c
+        even_c: np.ndarray = frame_c - self.offsets_c
+        even_c[self.bad] = cv2.medianBlur(even_c, 3)[self.bad]
+        return even_c
 
     def save(self, path: Path) -> None:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

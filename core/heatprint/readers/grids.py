@@ -14,7 +14,7 @@ from heatprint.readers.limits import check_size
 from heatprint.readers.units import from_grid
 
 _MIN_SIDE = 3
-_MAX_NOTES = 5000
+_MAX_LINES, _MAX_COLUMNS, _MAX_WORDS = 200_000, 16_384, 100_000
 _LOOK_ALIKES = str.maketrans("\N{MINUS SIGN}º˚", "-°°")
 _NUMBER = re.compile(r"'?([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?) ?(°? ?[CFK])?")
 _DECLARED_ROWS = re.compile(r"^(\d{1,5} |ImageHeight\W+)\d{1,5}$")  # by Optris, and by InfraTec
@@ -49,8 +49,12 @@ def read_grid(table: Iterable[list[str]], kelvin_per_count: float | None) -> Foo
 
 def _sort_lines(table: Iterable[list[str]]) -> tuple[list[_Row], dict[int, str]]:
     """The rows that are mostly numbers, and the other lines' text by line number."""
-    rows, notes, units = [], {}, set[str]()
+    rows, notes, units, wordiness = [], {}, set[str](), 0
     for line, cells in enumerate(table, 1):
+        if line > _MAX_LINES or len(cells) > _MAX_COLUMNS:
+            raise HeatprintError(
+                f"a grid has at most {_MAX_LINES:,} lines, of {_MAX_COLUMNS:,} cells each"
+            )
         values, words = _parse(cells, units)
         numbers = np.flatnonzero(np.isfinite(values))
         if len(numbers) >= max(_MIN_SIDE, len(words) + 1):
@@ -58,7 +62,7 @@ def _sort_lines(table: Iterable[list[str]]) -> tuple[list[_Row], dict[int, str]]
             units.update(words.values())  # a corner cell may name the unit
         elif text := _plain(" ".join(cells)):
             notes[line] = text
-        if len(notes) > _MAX_NOTES:
+        if (wordiness := wordiness + len(words)) > _MAX_WORDS:
             raise NoGrid
     return rows, notes | {0: " ".join(sorted(units))}
 

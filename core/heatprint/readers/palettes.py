@@ -22,7 +22,7 @@ _STOPS = {
     "rainbow": "000000 002070 0060d0 10a0a0 80d010 e0d800 ffa010 ff2040 ff9090 fff0e0",
     "rainbow-hc": "000000 880080 c000d0 3000a0 0058b0 00d8e0 008868 207800 a0a800 e0d800 c07000 "
     "900810 c02020 f08888 ffffff",
-    "spectrum": "8000ff 0000ff 00ffff 00ff00 ffff00 ff0000",
+    "spectrum": "ff00ff 0000ff 00ffff 00ff00 ffff00 ff0000",
 }
 
 

@@ -16,9 +16,10 @@ import msgspec
 from heatprint import __version__
 from heatprint.disk import sync_folder, write_private
 from heatprint.errors import HeatprintError
-from heatprint_edge.kit.custody import Entry, Setting, Step, read_log
+from heatprint_edge.kit.custody import Entry, Setting, Step, loggable, read_log
 
 LOG, HEAD, REPORT = "custody.jsonl", "custody.head", "report.html"
+_DRAFT = ".draft"
 _FOLDERS = ("originals", "results")
 
 
@@ -90,20 +91,21 @@ class Case:
 
     def log(self, step: Step, settings: Mapping[str, Setting], file: str | None = None) -> Entry:
         with self._locked():
-            return self._append(step, settings, file)
+            return self._append(step, settings, file, self.folder / file if file else None)
 
     def keep(self, step: Step, settings: Mapping[str, Setting], name: str, data: bytes) -> Entry:
         """Put a new file into the case, under a name such as "results/report.html"."""
         with self._locked():
-            file = self._numbered(name)
-            write_private(self.folder / file, data)
-            return self._append(step, settings, file)
+            write_private(self.folder / _DRAFT, data)
+            entry = self._append(step, settings, self._numbered(name), self.folder / _DRAFT)
+            self._place_draft()
+            return entry
 
     def start(self, settings: Mapping[str, Setting]) -> tuple[str, BinaryIO]:
         """Open a new recording, which stays locked for as long as its process writes to it."""
         with self._locked():
             file = self._numbered("originals/recording.tape")
-            self._append("start", settings, file)
+            self._append("start", settings, file, None)
             stream = (self.folder / file).open("xb")
             fcntl.flock(stream, fcntl.LOCK_EX)
             sync_folder(self.folder / "originals")
@@ -113,12 +115,13 @@ class Case:
         """Hash and log the recordings that a power cut left open, exactly as they lie."""
         recovered = []
         with self._locked():
+            self._place_draft()
             for file, entry in self._files().items():
                 if entry.step != "start" or not (self.folder / file).exists():
                     continue
                 with (self.folder / file).open("rb") as stream, suppress(BlockingIOError):
                     fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                    self._append("recover", entry.settings, file)
+                    self._append("recover", entry.settings, file, self.folder / file)
                     recovered.append(file)
         return recovered
 
@@ -150,6 +153,17 @@ class Case:
             if (file := f"{path.parent.name}/{path.name}") not in expected:
                 yield f"{file}: not in the custody log"
 
+    def _place_draft(self) -> None:
+        """A file takes its name only once it is logged, so a power cut leaves both or neither."""
+        if not (draft := self.folder / _DRAFT).exists():
+            return
+        for last in self.entries()[-1:]:
+            place = self.folder / str(last.file)
+            if last.sha256 == sha256_of(draft) and not place.exists():
+                draft.rename(place)
+                sync_folder(place.parent)
+        draft.unlink(missing_ok=True)
+
     def _files(self) -> dict[str, Entry]:
         return {entry.file: entry for entry in self.entries() if entry.file}
 
@@ -161,20 +175,21 @@ class Case:
         plain = re.sub(r"[^\w.-]", "_", leaf)[-60:]
         return f"{folder}/{max(numbers, default=0) + 1:03}-{plain}"
 
-    def _append(self, step: Step, settings: Mapping[str, Setting], file: str | None) -> Entry:
-        entries, sealing = self.entries(), file is not None and step != "start"
+    def _append(
+        self, step: Step, settings: Mapping[str, Setting], file: str | None, content: Path | None
+    ) -> Entry:
         entry = Entry(
-            previous=self._head(entries),
+            previous=self._head(self.entries()),
             step=step,
             recorded_utc=datetime.now(UTC),
-            examiner=self._examiner or self.particulars().examiner or getpass.getuser(),
+            examiner=loggable(self._examiner or self.particulars().examiner or getpass.getuser()),
             version=__version__,
-            settings=dict(settings),
+            settings={name: loggable(value) for name, value in settings.items()},
             file=file,
-            sha256=sha256_of(self.folder / file) if file and sealing else None,
+            sha256=sha256_of(content) if content else None,
         ).sealed()
-        if file and sealing:
-            (self.folder / file).chmod(0o400)
+        if content:
+            content.chmod(0o400)
         write_private(self.folder / LOG, self._read(LOG) + entry.line())
         write_private(self.folder / HEAD, f"{entry.hash}\n".encode())
         return entry

@@ -40,9 +40,9 @@ def _open(folder: Path, examiner: str | None = None) -> Case:
     return case
 
 
-def _open_or_create(folder: Path, particulars: Particulars) -> Case:
+def _open_or_create(folder: Path, examiner: str | None) -> Case:
     exists = (folder / LOG).exists()
-    return _open(folder, particulars.examiner) if exists else Case.create(folder, particulars)
+    return _open(folder, examiner) if exists else Case.create(folder, Particulars(examiner))
 
 
 def _announce(entry: Entry) -> None:
@@ -100,7 +100,7 @@ def capture(
     frames = open_source(source, particulars, flat_field)
     flat_field_sha256 = sha256_of(flat_field) if flat_field else None
     settings = {"source": source, "flat_field_sha256": flat_field_sha256, **particulars.given()}
-    case = _open_or_create(folder, particulars)
+    case = _open_or_create(folder, particulars.examiner)
     recorder = Recorder(case, frames, settings, seconds, _announce)
     capture_with_page(recorder, port)
 
@@ -114,7 +114,7 @@ def add(folder: Path, files: tuple[Path, ...], particulars: Particulars) -> None
     from heatprint.readers import read_bytes
     from heatprint_edge.kit.sources import origin_of, read_footage
 
-    case, failed = _open_or_create(folder, particulars), False
+    case, failed = _open_or_create(folder, particulars.examiner), False
     for file in files:
         try:
             origin = origin_of(read_footage(file, particulars))

@@ -2,7 +2,7 @@
 
 import hashlib
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar, cast
 
 import msgspec
 
@@ -12,6 +12,7 @@ FORMAT = 1
 
 Step = Literal["new", "note", "add", "start", "capture", "recover", "examine", "report"]
 Setting = str | int | float | bool | None
+S = TypeVar("S", bound=Setting)
 _CaseFile = Annotated[str, msgspec.Meta(pattern=r"^(originals|results)/[^/\x00]+$")]
 
 
@@ -33,6 +34,13 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True):
 
     def line(self) -> bytes:
         return msgspec.json.encode(self) + b"\n"
+
+
+def loggable(value: S) -> S:
+    """A name from an old memory card may not be valid Unicode."""
+    if isinstance(value, str):
+        return cast(S, value.encode(errors="backslashreplace").decode())
+    return value
 
 
 class _Versioned(msgspec.Struct):

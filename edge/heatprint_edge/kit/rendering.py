@@ -12,4 +12,4 @@ _TEMPLATES = jinja2.Environment(
 
 
 def render(template: str, **values: object) -> bytes:
-    return _TEMPLATES.get_template(template).render(values).encode()
+    return _TEMPLATES.get_template(template).render(values).encode(errors="replace")
