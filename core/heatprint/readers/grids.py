@@ -53,7 +53,7 @@ def _sort_lines(table: Iterable[list[str]]) -> tuple[list[_Row], dict[int, str]]
     for line, cells in enumerate(table, 1):
         if line > _MAX_LINES or len(cells) > _MAX_COLUMNS:
             raise HeatprintError(
-                f"a grid has at most {_MAX_LINES:,} lines, of {_MAX_COLUMNS:,} cells each"
+                f"too large: the limit is {_MAX_LINES:,} lines of {_MAX_COLUMNS:,} cells"
             )
         values, words = _parse(cells, units)
         numbers = np.flatnonzero(np.isfinite(values))
