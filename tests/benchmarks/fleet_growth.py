@@ -55,7 +55,8 @@ def measure(site, size, repeats):
 
 def _placement(owner, visit):
     rng = np.random.default_rng([owner, visit])
-    return plate.record(plate.hand(Person.random(owner), Visit.random(rng, pegged=True)), rng)
+    steady = Visit.random(rng, pegged=True, restlessness=0.3)  # so that each takes four placements
+    return plate.record(plate.hand(Person.random(owner), steady), rng)
 
 
 def _give_everyone_a_template(site, people):

@@ -37,7 +37,8 @@ def free_address():
 def placement(owner, visit):
     """A simulated hand on the plate, for as long as the paper holds it."""
     rng = np.random.default_rng([owner, visit])
-    return plate.record(plate.hand(Person.random(owner), Visit.random(rng, pegged=True)), rng)
+    steady = Visit.random(rng, pegged=True, restlessness=0.3)  # these tests are not of accuracy
+    return plate.record(plate.hand(Person.random(owner), steady), rng)
 
 
 def new_site(folder, **settings):
@@ -144,7 +145,9 @@ class Rig(ExitStack):
         return [self.place(terminal, opened, capture) for capture in captures]
 
     def place(self, terminal, opened, capture):
-        step = admin.get(self.site, opened).step
+        before = admin.get(self.site, opened)
+        step = before.step
+        assert before.state in states.OPEN, before
 
         def asked():
             now = terminal.uplink.enrollment

@@ -8,11 +8,13 @@ from heatprint.attempt import judge
 
 from heatprint.captures import CAPTURE, Footage, Recording
 from heatprint.errors import HeatprintError
-from heatprint.simulation import plate
+from heatprint.simulation import camera, plate
+from heatprint.gallery import Gallery
+from heatprint.signed_gallery import open_signed
 from heatprint.simulation.fakes import FAKES
 from heatprint.simulation.hands import Person, Visit
 from heatprint.wire.messages import Placement, Position, Report
-from heatprint_host import audit, doors, models, people, removal
+from heatprint_host import audit, doors, field_gallery, models, people, removal
 from heatprint_host.enrollment import admin, work
 from heatprint_host.store import tables
 from tests.host.rig import add, entries, give_hand, placement
@@ -61,7 +63,7 @@ def test_the_other_hand_is_added_and_the_same_hand_replaced(rig):
 
 def test_bad_placements_are_dropped_with_a_reason(rig):
     rng = np.random.default_rng(0)
-    fake = plate.record(FAKES["metal"](Person.random(1), Visit.random(rng, pegged=True), rng), rng)
+    fake = plate.record(FAKES["flat"](Person.random(1), Visit.random(rng, pegged=True), rng), rng)
     good = placement(1, 0)
     empty = Recording(np.full_like(good.celsius, 21.0), good.seconds)
     misshapen = Recording(good.celsius[:, :40], good.seconds)
@@ -93,6 +95,25 @@ def test_a_hand_that_is_enrolled_under_another_name_is_warned_of(rig):
     last = rig.enroll(rig.terminal(), add(rig.site, "Alias"), visits(1, first=4))[-1]
     assert [other.person for other in last.lookalikes] == [ada]
     assert len(entries(rig.site, what="lookalike_found")) == 1
+
+
+def test_a_site_may_have_camera_doors_too_and_export_their_hands(rig):
+    doors.add(rig.site, "lab", "camera", allows={"staff": None})
+    front, lab, ada = rig.terminal(), rig.terminal("lab", "lab"), add(rig.site, "Ada", 1)
+    give_hand(rig.site, ada, 1)
+    rng = np.random.default_rng(0)
+    steady = (Visit.random(rng, pegged=False, restlessness=0.3) for _ in range(5))
+    *placements, probe = (camera.live(Person.random(1), one, rng, frames=20) for one in steady)
+    assert rig.enroll(lab, ada, placements)[-1].state == "done"
+    rig.settle()
+    assert accepts(lab, ada, probe) and accepts(front, ada, placement(1, 9))
+
+    exported = field_gallery.export(rig.site, "staff")
+    gallery = Gallery.from_bytes(open_signed(exported.data, [exported.host_key]).gallery)
+    assert gallery.identify(probe).candidates[0][0] == f"Ada (right hand, {ada})"
+    people.suspend(rig.site, ada)
+    with pytest.raises(HeatprintError, match="nobody"):
+        field_gallery.export(rig.site)
 
 
 def test_only_the_chosen_terminal_can_place_and_only_while_it_is_open(rig):

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from heatprint.attempt import judge
-
 from heatprint.captures import Capture, Unsuitable
 from heatprint.methods import BEST, method_named
 from heatprint.model import Features, Model, extract
@@ -15,28 +14,29 @@ AGREEMENT = 15.0
 
 def assess(model: Model | None, kept: Sequence[Capture], capture: Capture) -> Judgement:
     """What to keep after one more placement. Without a model, the hand itself is fitted."""
-    method = method_named(BEST[capture.kind])
-    captures = [*kept, capture]
+    method, captures = method_named(BEST[capture.kind]), [*kept, capture]
     features = [extract(method, one) for one in captures]
     if isinstance(features[-1], Unsuitable):
         return Judgement(list(kept), features[-1].reason)
-    references = features[:-1] or features
-    model = model or Model.fit(method, [references])
-    verdict = judge(model, capture, [model.template(references)])
+    model = model or Model.fit(method, [features])
+    is_trial = len(kept) == PLACEMENTS
+    # Until the trial, only life is asked for, and earlier placements may be the faulty ones.
+    verdict = judge(model, capture, [model.template(features[:-1] if is_trial else features[-1:])])
     if verdict.liveness != "passed" or verdict.score is None:
-        return Judgement(list(kept), "not_live" if verdict.score else verdict.reason)
-    if len(kept) == PLACEMENTS:
-        if verdict.accepted:
-            return Judgement(captures, None, verdict.score.points)
-        return Judgement(list(kept), "trial_failed", verdict.score.points)
-    if len(captures) == PLACEMENTS and (odd := _odd_one_out(model, features)) is not None:
-        return Judgement(captures[:odd] + captures[odd + 1 :], "placements_disagree")
-    return Judgement(captures)
+        return Judgement(list(kept), "not_live")
+    trial_score = verdict.score.points if is_trial else None
+    if len(captures) < PLACEMENTS or (is_trial and verdict.accepted):
+        return Judgement(captures, None, trial_score)
+    points = _agreement(model, features)
+    if not is_trial and min(points) >= AGREEMENT:
+        return Judgement(captures)
+    del captures[points.index(min(points))]  # after a failed trial, it may be a poor reference
+    return Judgement(captures, "trial_failed" if is_trial else "placements_disagree", trial_score)
 
 
-def _odd_one_out(model: Model, features: list[Features]) -> int | None:
-    points = [
+def _agreement(model: Model, features: list[Features]) -> list[float]:
+    """Each placement's score against the others."""
+    return [
         model.scores(probe, [model.template(features[:i] + features[i + 1 :])])[0].points
         for i, probe in enumerate(features)
     ]
-    return points.index(min(points)) if min(points) < AGREEMENT else None
