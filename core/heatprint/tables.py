@@ -46,6 +46,11 @@ def read_table(data: bytes, is_header: Callable[[list[str]], bool], expected: st
     raise HeatprintError(f"no header row with {expected}")
 
 
+def as_text(cell: str) -> str:
+    """For writing: a spreadsheet would run a cell that starts like a formula."""
+    return f"'{cell}" if cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
+
+
 def _titles(line: str, separator: str) -> list[str]:
     cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
     return [" ".join(cell.lower().replace("_", " ").replace("-", " ").split()) for cell in cells]

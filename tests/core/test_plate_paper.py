@@ -40,7 +40,7 @@ def points(method, fitted, probes, people):
 
 def test_a_recording_made_the_papers_way_gives_its_second_map():
     recording = recorded(scans=4)
-    assert np.abs(extract(recording) - recording.celsius[1].ravel()).mean() < 0.05
+    assert extract(recording) == pytest.approx(recording.celsius[1].ravel())
 
 
 @pytest.mark.parametrize(

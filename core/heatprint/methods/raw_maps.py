@@ -17,9 +17,10 @@ from heatprint.scale import Curve
 B = TypeVar("B")
 
 SCAN_S = 4.5
-_READ_S = 0.004 * np.arange(SENSORS)  # when, within a scan, the paper reads each sensor
+_READ_S = 0.004 * np.arange(1, SENSORS + 1)  # when, within a scan, the paper reads each sensor
 _SECOND_MAP = 1  # the paper's best, and the longest that anybody will stand at a door
 _LEAST_WARMING_S = 0.3  # an earlier reading is mostly noise
+_START_DOUBT_S = 0.5  # the moment of touch is known no better
 _MOST_COMPARED = 200
 GALLERY_SIZES = (2, 3, 5, 10, 25, 300)
 
@@ -28,7 +29,7 @@ def raw_map(recording: Recording, touch: Touch, scan: int, until_s: float = np.i
     """Temperatures as the paper's plate would read them in that scan, counted from the touch.
 
     Each sensor's nearest reading is carried to that moment along the warming curve, which changes
-    next to nothing in a recording made the paper's way. NaN if nothing was read after the touch.
+    nothing in a recording made the paper's way.
     """
     celsius, seconds = (
         recording.celsius.reshape(-1, SENSORS),
@@ -38,6 +39,7 @@ def raw_map(recording: Recording, touch: Touch, scan: int, until_s: float = np.i
     usable = (held_s > _LEAST_WARMING_S) & (seconds <= until_s) & (np.abs(celsius - 25) < 35)
     nearest = np.where(usable, np.abs(held_s - wanted_s), np.inf).argmin(axis=0), np.arange(SENSORS)
     read_s = np.where(usable[nearest], held_s[nearest], np.nan)
+    read_s = np.where(np.abs(read_s - wanted_s) < _START_DOUBT_S, wanted_s, read_s)
     growth = np.expm1(-wanted_s / touch.lag_s) / np.expm1(-read_s / touch.lag_s)
     return _filled(touch.room_c + (celsius[nearest] - touch.room_c) * growth, touch.room_c)
 

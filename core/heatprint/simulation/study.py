@@ -1,7 +1,7 @@
 """Simulated people who come back again and again, and their captures as a study on disk."""
 
 import csv
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -46,10 +46,8 @@ class Cohort:
         return camera.trace(who, how, rng, self.surface, self.age_s, glove, settings=settings)
 
 
-def write_study(
-    folder: Path, cohort: Cohort, people: int, bare: int, gloved: int, wrote: Callable[[], object]
-) -> None:
-    """One capture a visit: each person's bare visits, then their gloved ones."""
+def write_study(folder: Path, cohort: Cohort, people: int, bare: int, gloved: int) -> Iterator[str]:
+    """One capture a visit: each person's bare visits, then their gloved ones. Yields each file."""
     if folder.exists() and any(folder.iterdir()):
         raise HeatprintError(f"{folder} is not empty")
     folder.mkdir(parents=True, exist_ok=True)
@@ -63,7 +61,7 @@ def write_study(
             name += f"/{cohort.subject}.npz"
             _save(folder / name, cohort.capture(person, visit, glove=visit >= bare))
             table.writerow([name, "yes" if visit >= bare else "no", *left_on, "yes"])
-            wrote()
+            yield name
 
 
 def _name(word: str, number: int, count: int) -> str:

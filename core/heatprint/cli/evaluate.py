@@ -1,0 +1,57 @@
+"""`heatprint evaluate`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from heatprint.cli.output import emit, json_option, warn
+from heatprint.cli.progress import progress
+from heatprint.cli.reading import counts_option, scale_option
+from heatprint.errors import HeatprintError
+
+
+@click.command()
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The folder for the report and the scores.  [default: STUDY-report]",
+)
+@click.option(
+    "--draws",
+    type=click.IntRange(1, 1000),
+    default=100,
+    show_default=True,
+    help="For the plate: how often to draw 25 people.",
+)
+@click.option("--seed", type=click.IntRange(0), default=0, help="Picks the draws.")
+@scale_option
+@counts_option
+@json_option
+@click.argument("study", type=click.Path(exists=True, file_okay=False, path_type=Path))
+def evaluate(study: Path, out: Path | None, as_json: bool, **options: Any) -> None:
+    """Run the papers' protocols on STUDY/<person>/<visit>/FILE, and the default methods too."""
+    from heatprint.evaluation.report import failures, lines, write_report
+    from heatprint.evaluation.run import evaluate_study
+
+    study = study.resolve()
+    out = out or Path(f"{study}-report")
+    if out.resolve().is_relative_to(study):
+        raise HeatprintError(f"{out} is inside the study, where it would be taken for a person")
+    out.mkdir(parents=True, exist_ok=True)  # before the work, in case it cannot be made
+    evaluation = evaluate_study(study, progress=progress, **options)
+    write_report(out, evaluation, study.name)
+    for (file, reason), methods in failures(evaluation).items():
+        warn(f"{file}: {reason} ({', '.join(methods)})")
+    for line in lines(evaluation):
+        emit(as_json, line, _text(line))
+    warn(f"Report: {out / 'report.html'}")
+
+
+def _text(line: dict[str, Any]) -> str:
+    low, high = line["eer_interval"]
+    return (
+        f"{line['protocol']}: {line['method']:10}  EER {line['eer']:6.2%} ({low:.2%} to {high:.2%})"
+        f"  accuracy {line['accuracy']:.2%}  failed {line['failed_tries']} of {line['tries']}"
+        + ("  simulated" if line["simulated"] else "")
+    )

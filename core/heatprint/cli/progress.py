@@ -1,0 +1,19 @@
+"""Progress on standard error: a bar on a terminal, and one line a step anywhere else."""
+
+from collections.abc import Iterable
+from typing import TypeVar
+
+from heatprint.cli.output import warn
+
+T = TypeVar("T")
+
+
+def progress(items: Iterable[T], title: str, total: int) -> Iterable[T]:
+    from rich.console import Console
+    from rich.progress import track
+
+    console = Console(stderr=True)
+    if console.is_terminal:
+        return track(items, title, total, console=console)
+    warn(f"{title}...")
+    return items

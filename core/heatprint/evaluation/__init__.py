@@ -1,0 +1,6 @@
+"""The papers' protocols on a study.
+
+`study` lists the files and `samples` reads them. `protocols` says who is compared with whom,
+`trials` compares them, and `surface` repeats the plate's draws over time and feature count.
+`metrics` and `figures` sum the scores up, and `report` writes them out with `plots`.
+"""

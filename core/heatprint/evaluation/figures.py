@@ -1,0 +1,117 @@
+"""What one method's scores come to."""
+
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from heatprint.evaluation.metrics import Rates, error_rates, naming
+from heatprint.evaluation.trials import Scores
+
+_RESAMPLES = 200
+_MOST_CELLS = 2_000_000  # resampled at once
+
+Interval = tuple[float, float]
+
+
+class Figures(msgspec.Struct, frozen=True):
+    """Shares, from 0 to 1. An interval holds 95% of resamples of the people."""
+
+    tries: int
+    failed_tries: int
+    accuracy: float
+    accuracy_interval: Interval
+    balanced_accuracy: float
+    precision: float
+    recall: float
+    f1: float
+    auc: float
+    eer: float  # at one threshold for all
+    eer_interval: Interval
+    mean_eer: float  # over draws, or over people where there are no draws, as the papers take it
+    fnmr_at_1_percent: float
+
+
+class Pairs(NamedTuple):
+    """The comparisons that were called for, as a flat list."""
+
+    tries: np.ndarray
+    owners: np.ndarray
+    claimed: np.ndarray
+    distances: np.ndarray
+
+    @classmethod
+    def of(cls, scores: Scores) -> "Pairs":
+        tries, claimed = np.nonzero(~np.isnan(scores.distances))
+        return cls(tries, scores.owners[tries], claimed, scores.distances[tries, claimed])
+
+    def rates(self, kept: np.ndarray | slice = slice(None)) -> Rates:
+        return error_rates(self.distances[kept], (self.owners == self.claimed)[kept])
+
+
+def figures(scores: Scores, by_draw: bool) -> Figures:
+    pairs, people = Pairs.of(scores), np.unique(scores.owners)
+    rates = pairs.rates()
+    if by_draw:
+        parts = [scores.draws[pairs.tries] == draw for draw in np.unique(scores.draws)]
+    else:
+        parts = [pairs.claimed == person for person in people]
+    resamples = _resamples(people, scores.distances.shape[1])
+    return Figures(
+        tries=len(scores.owners),
+        failed_tries=int(np.isinf(_own_distances(scores)).sum()),
+        **naming(confusion(scores))._asdict(),
+        accuracy_interval=_accuracy_interval(scores, resamples),
+        auc=float(rates.auc()),
+        eer=float(rates.eer()),
+        eer_interval=_eer_interval(pairs, resamples),
+        mean_eer=float(np.mean([pairs.rates(part).eer() for part in parts])),
+        fnmr_at_1_percent=float(rates.false_non_match_at(0.01)),
+    )
+
+
+def confusion(scores: Scores) -> np.ndarray:
+    """Who it was, by who was named. The last column is for nobody."""
+    people = scores.distances.shape[1]
+    counts = np.zeros((people, people + 1), int)
+    np.add.at(counts, (scores.owners, scores.named), 1)
+    return counts
+
+
+def rank_curve(scores: Scores) -> np.ndarray:
+    """The share of tries whose owner is among the 1, 2, 3... nearest people."""
+    own = _own_distances(scores)
+    ranks = (scores.distances <= own[:, None]).sum(axis=1)[np.isfinite(own)]
+    enrolled = (~np.isnan(scores.distances)).sum(axis=1).max()
+    return np.asarray(np.bincount(ranks, minlength=enrolled + 1)[1:].cumsum() / len(own))
+
+
+def _own_distances(scores: Scores) -> np.ndarray:
+    return np.asarray(scores.distances[np.arange(len(scores.owners)), scores.owners])
+
+
+def _resamples(people: np.ndarray, everyone: int) -> np.ndarray:
+    """How often each person is in each resample. Those who gave no probe are there once."""
+    counts = np.ones((_RESAMPLES, everyone), np.int32)
+    chances = np.full(len(people), 1 / len(people))
+    counts[:, people] = np.random.default_rng(0).multinomial(len(people), chances, _RESAMPLES)
+    return counts
+
+
+def _accuracy_interval(scores: Scores, resamples: np.ndarray) -> Interval:
+    counts = confusion(scores)
+    return _interval(resamples @ np.diagonal(counts) / (resamples @ counts.sum(axis=1)))
+
+
+def _eer_interval(pairs: Pairs, resamples: np.ndarray) -> Interval:
+    genuine, eers = pairs.owners == pairs.claimed, []
+    batches = min(len(resamples) * len(genuine) // _MOST_CELLS + 1, len(resamples))
+    for counts in np.array_split(resamples, batches):
+        weights = counts[:, pairs.owners] * np.where(genuine, 1, counts[:, pairs.claimed])
+        eers.append(error_rates(pairs.distances, genuine, weights).eer())
+    return _interval(np.concatenate(eers))
+
+
+def _interval(values: np.ndarray) -> Interval:
+    low, high = np.quantile(values, [0.025, 0.975])
+    return float(low), float(high)

@@ -1,0 +1,72 @@
+"""Error rates from distances, and accuracy from a confusion matrix."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Rates(NamedTuple):
+    """Along the last axis, as the threshold rises from below every distance to past each."""
+
+    false_match: np.ndarray
+    false_non_match: np.ndarray
+
+    def eer(self) -> np.ndarray:
+        """As in FVC2000: the mean of the two rates, on the better side of where they cross."""
+        gap, mean = self.false_match - self.false_non_match, sum(self) / 2
+        above = np.minimum((gap < 0).sum(axis=-1, keepdims=True), gap.shape[-1] - 1)
+        below = above - (np.take_along_axis(gap, above, -1) != 0)
+        sides = np.take_along_axis(mean, np.concatenate([below, above], axis=-1), -1)
+        return np.asarray(sides.min(axis=-1))
+
+    def auc(self) -> np.ndarray:
+        return np.asarray(np.trapezoid(1 - self.false_non_match, self.false_match))
+
+    def false_non_match_at(self, false_match: float) -> np.ndarray:
+        return np.asarray(np.where(self.false_match <= false_match, self[1], 1).min(axis=-1))
+
+
+def error_rates(
+    distances: np.ndarray, genuine: np.ndarray, weights: np.ndarray | None = None
+) -> Rates:
+    """`distances`, or `weights`, may have a row for each of several cases.
+
+    An infinite distance is a try that failed: it counts against an owner, and not for a stranger.
+    """
+    order = distances.argsort(axis=-1)
+    ordered, own = np.take_along_axis(distances, order, -1), genuine[order]
+    weight = 1 if weights is None else weights[..., order]
+    reached = np.isfinite(ordered)
+    matched = _running(weight * (own & reached), ordered)
+    mistaken = _running(weight * (~own & reached), ordered)
+    owners = np.sum(weight * own, axis=-1, keepdims=True)
+    return Rates(mistaken / np.maximum(mistaken[..., -1:], 1), 1 - matched / np.maximum(owners, 1))
+
+
+def _running(counts: np.ndarray, ordered: np.ndarray) -> np.ndarray:
+    """Running totals from zero, in which equal distances are passed together."""
+    totals = np.cumsum(np.insert(counts, 0, 0, axis=-1), axis=-1)
+    totals[..., 1:-1] *= ordered[..., 1:] != ordered[..., :-1]
+    return np.maximum.accumulate(totals, axis=-1)
+
+
+class Naming(NamedTuple):
+    """As Cho et al. define them: precision, recall and specificity are means over people."""
+
+    accuracy: float
+    balanced_accuracy: float  # the mean of recall and specificity
+    precision: float
+    recall: float
+    f1: float  # of the mean precision and the mean recall
+
+
+def naming(confusion: np.ndarray) -> Naming:
+    """Rows are who it was, and columns who was named. A further column counts failures."""
+    tried = confusion.sum(axis=1)
+    right, named = np.diagonal(confusion), confusion.sum(axis=0)[: len(confusion)]
+    right, named, tried, total = right[tried > 0], named[tried > 0], tried[tried > 0], tried.sum()
+    precision, recall = np.mean(right / np.maximum(named, 1)), np.mean(right / tried)
+    specificity = 1 - np.mean((named - right) / np.maximum(total - tried, 1))
+    f1 = 2 * precision * recall / (precision + recall or 1)
+    figures = right.sum() / total, (recall + specificity) / 2, precision, recall, f1
+    return Naming(*map(float, figures))

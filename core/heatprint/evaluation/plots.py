@@ -1,0 +1,105 @@
+"""The report's pictures, each as a PNG that a page can hold in itself."""
+
+import base64
+import io
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+from scipy.special import ndtri
+
+from heatprint.evaluation.figures import Pairs, confusion, rank_curve
+from heatprint.evaluation.run import Result
+from heatprint.evaluation.surface import COUNTS, Row
+from heatprint.methods.raw_maps import SCAN_S
+from heatprint.plate.geometry import POSITIONS_MM
+
+_COLOURS = ("#d55e00", "#0072b2", "#009e73", "#cc79a7", "#555555")
+_DET_PERCENTS = np.array([0.01, 0.1, 1, 5, 20, 50])
+_MOST_LABELLED = 26
+
+
+def curves(results: Sequence[Result], note: str) -> str:
+    figure, (roc, det, rank) = _figure(1, 3, (12, 4), note)
+    for result, colour in zip(results, _COLOURS, strict=False):
+        false_match, false_non_match = Pairs.of(result.scores).rates()
+        roc.plot(false_match, 1 - false_non_match, color=colour, label=result.method.name)
+        det.plot(*ndtri(np.clip([false_match, false_non_match], 1e-6, 1 - 1e-6)), color=colour)
+        shares = rank_curve(result.scores)[:25]
+        rank.plot(np.arange(len(shares)) + 1, shares, ".-", color=colour)
+    roc.set(title="ROC", xlabel="False matches", ylabel="True matches")
+    det.set(title="DET", xlabel="False matches", ylabel="False non-matches")
+    rank.set(title="Rank curve", xlabel="Nearest people", ylabel="Owner among them")
+    ticks = ndtri(_DET_PERCENTS / 100)
+    det.set(xlim=ticks[[0, -1]] + 0.0, ylim=(ticks[0], ndtri(0.8)))
+    for axis in (det.xaxis, det.yaxis):
+        axis.set_ticks(ticks, [f"{percent:g}%" for percent in _DET_PERCENTS])
+    for axis in (roc.xaxis, roc.yaxis, rank.yaxis):
+        axis.set_major_formatter(PercentFormatter(1))
+    rank.xaxis.set_major_locator(MaxNLocator(integer=True))
+    for axes in (roc, det, rank):
+        axes.grid(alpha=0.25)
+    roc.legend(loc="lower right")
+    return _png(figure)
+
+
+def confusion_matrix(result: Result, people: Sequence[str], note: str) -> str:
+    counts = confusion(result.scores)
+    figure, (axes,) = _figure(1, 1, (6, 5.6), note)
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    image = axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, interpolation="nearest")
+    axes.set(title=result.method.name, xlabel="Named (last: nobody)", ylabel="Who it was")
+    if len(people) > _MOST_LABELLED:
+        figure.colorbar(image, format=PercentFormatter(1), shrink=0.7)
+        return _png(figure)
+    names = [name[:16] for name in people]
+    axes.set_xticks(range(len(names) + 1), [*names, "nobody"], rotation=90, parse_math=False)
+    axes.set_yticks(range(len(names)), names, parse_math=False)
+    axes.tick_params(labelsize=7)
+    for row, column in np.argwhere(counts):
+        colour = "white" if shares[row, column] > 0.5 else "black"
+        axes.text(column, row, counts[row, column], ha="center", va="center", c=colour, size=7)
+    return _png(figure)
+
+
+def surfaces(grid: Sequence[Row], note: str) -> str:
+    figure, panels = _figure(2, 2, (12, 6.5), note)
+    eers = {name: np.array([row.eers[name] for row in grid]).T for name in COUNTS}
+    known = np.concatenate([own[np.isfinite(own)] for own in eers.values()] + [[0.01]])
+    times = np.arange(0, len(grid), len(grid) // 9 + 1)
+    for axes, (name, own) in zip(panels, eers.items(), strict=True):
+        limits = {"vmin": 0, "vmax": np.quantile(known, 0.95)}
+        image = axes.imshow(own, origin="lower", aspect="auto", cmap="viridis_r", **limits)
+        axes.set_xticks(times, [f"{(k + 1) * SCAN_S:g} s" for k in times])
+        axes.set_yticks(range(len(own)), COUNTS[name].astype(str))
+        axes.set(title=name, ylabel="Sensors" if "mrmr" in name else "Components")
+        if np.isfinite(own).any():
+            axes.plot(*np.unravel_index(np.nanargmin(own), own.shape)[::-1], "k*", markersize=11)
+    figure.colorbar(image, ax=panels, format=PercentFormatter(1), label="Mean EER", extend="max")
+    return _png(figure)
+
+
+def sensor_map(chosen: np.ndarray, note: str) -> str:
+    figure, (axes,) = _figure(1, 1, (4.4, 5.6), note)
+    x_mm, y_mm = POSITIONS_MM.T
+    dots = axes.scatter(x_mm, y_mm, c=chosen, s=52, cmap="inferno", vmin=0, linewidths=0)
+    axes.set(aspect="equal", xlabel="mm", ylabel="mm from the fingertip end", ylim=(220, -5))
+    figure.colorbar(dots, format=PercentFormatter(1), label="Draws that chose the sensor")
+    return _png(figure)
+
+
+def _figure(
+    rows: int, columns: int, inches: tuple[float, float], note: str
+) -> tuple[Figure, list[Axes]]:
+    """The note is drawn in, so that a picture copied from the report keeps it."""
+    figure = Figure(inches, layout="constrained")
+    figure.supxlabel(note, x=0.99, ha="right", size=8, color="grey")
+    return figure, list(figure.subplots(rows, columns, squeeze=False).flat)
+
+
+def _png(figure: Figure) -> str:
+    file = io.BytesIO()
+    figure.savefig(file, format="png", dpi=120)
+    return "data:image/png;base64," + base64.b64encode(file.getvalue()).decode()

@@ -1,0 +1,144 @@
+"""An evaluation on disk: every score, the figures, and a page that needs no other file."""
+
+import csv
+import io
+from collections import defaultdict
+from collections.abc import Iterator
+from importlib.resources import files
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import msgspec
+import numpy as np
+
+from heatprint import __version__
+from heatprint.captures import Unsuitable
+from heatprint.disk import write_private
+from heatprint.evaluation import plots
+from heatprint.evaluation.figures import Pairs
+from heatprint.evaluation.run import Evaluation, Result
+from heatprint.evaluation.samples import COMPARED
+from heatprint.evaluation.surface import COUNTS, MAPPED_SENSORS
+from heatprint.methods.raw_maps import SCAN_S
+from heatprint.tables import as_text
+
+_AGES_S = (0, 10, 30, 60, 120)
+
+
+def write_report(folder: Path, evaluation: Evaluation, title: str) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    write_private(folder / "scores.csv", _score_file(evaluation).encode("utf-8", "replace"))
+    write_private(folder / "figures.jsonl", msgspec.json.Encoder().encode_lines(lines(evaluation)))
+    write_private(folder / "report.html", _page(evaluation, title).encode("utf-8", "replace"))
+
+
+def lines(evaluation: Evaluation) -> list[dict[str, Any]]:
+    """One for each protocol and method."""
+    return [
+        {
+            "protocol": result.protocol.name,
+            "method": result.method.name,
+            "simulated": evaluation.simulated,
+            **msgspec.structs.asdict(result.figures),
+            "best_of_grid": _best_cell(evaluation, result.method.name),
+        }
+        for result in evaluation.results
+    ]
+
+
+def failures(evaluation: Evaluation) -> dict[tuple[str, str], list[str]]:
+    """The methods that could not use a file, by file and reason."""
+    methods = defaultdict(list)
+    for entry, sample in zip(evaluation.entries, evaluation.samples, strict=True):
+        for method in COMPARED[evaluation.kind]:
+            if isinstance(features := sample.under(method), Unsuitable):
+                methods[entry.file, sample.error or features.reason].append(method.name)
+    return methods
+
+
+def _best_cell(evaluation: Evaluation, name: str) -> dict[str, float] | None:
+    eers = np.array([row.eers[name] for row in evaluation.grid if name in row.eers])
+    if not np.isfinite(eers).any():
+        return None
+    time, count = map(int, np.unravel_index(np.nanargmin(eers), eers.shape))
+    eer, features = float(eers[time, count]), int(COUNTS[name][count])
+    return {"mean_eer": eer, "seconds": (time + 1) * SCAN_S, "features": features}
+
+
+def _score_file(evaluation: Evaluation) -> str:
+    text = io.StringIO()
+    table = csv.writer(text)
+    table.writerow(["protocol", "method", "draw", "file", "person", "claimed", "distance", "named"])
+    people = [*map(as_text, evaluation.people), ""]
+    names = [as_text(entry.file) for entry in evaluation.entries]
+    for result in evaluation.results:
+        table.writerows(_score_rows(result, names, people))
+    return text.getvalue()
+
+
+def _score_rows(result: Result, names: list[str], people: list[str]) -> Iterator[list[object]]:
+    scores, pairs = result.scores, Pairs.of(result.scores)
+    tries = zip(scores.draws, scores.probes, scores.owners, strict=True)
+    title = result.protocol.name, result.method.name
+    starts = [(*title, int(draw), names[probe], people[owner]) for draw, probe, owner in tries]
+    for row, _, claimed, distance in zip(*(column.tolist() for column in pairs), strict=True):
+        shown = "" if distance == np.inf else f"{distance:.9g}"
+        yield [*starts[row], people[claimed], shown, people[scores.named[row]]]
+
+
+def _page(evaluation: Evaluation, title: str) -> str:
+    note = "Simulated" if evaluation.simulated else ""
+    pages = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
+    pages.filters["percent"] = lambda share: f"{100 * share:.2f}"
+    by_protocol = groupby(evaluation.results, lambda result: result.protocol.name)
+    return pages.from_string((files(__package__) / "report.html").read_text("utf-8")).render(
+        title=title,
+        version=__version__,
+        evaluation=evaluation,
+        sections=[_section(evaluation, list(results), note) for _, results in by_protocol],
+        grid=_grid(evaluation, note) if evaluation.grid else None,
+        failures=failures(evaluation),
+    )
+
+
+def _section(evaluation: Evaluation, results: list[Result], note: str) -> dict[str, Any]:
+    return {
+        "protocol": results[0].protocol,
+        "results": results,
+        "curves": plots.curves(results, note),
+        "confusions": [plots.confusion_matrix(r, evaluation.people, note) for r in results],
+        "conditions": _conditions(evaluation, results),
+    }
+
+
+def _conditions(
+    evaluation: Evaluation, results: list[Result]
+) -> dict[str, tuple[int, list[float]]]:
+    """Tries and each method's accuracy, by surface and age, if the probes differ in those."""
+    probes = [evaluation.entries[probe] for probe in results[0].scores.probes]
+    keys = [(probe.surface, _age_band(probe.age_s)) for probe in probes]
+    conditions = {}
+    for surface, band in sorted(set(keys)):
+        met = np.array([key == (surface, band) for key in keys])
+        right = [float(np.mean((r.scores.named == r.scores.owners)[met])) for r in results]
+        age = f"from {band} s" if band >= 0 else "age unknown"
+        conditions[f"{surface or 'surface unknown'}, {age}"] = int(met.sum()), right
+    return conditions if len(conditions) > 1 else {}
+
+
+def _age_band(age_s: float | None) -> int:
+    return -1 if age_s is None else max(start for start in _AGES_S if start <= age_s)
+
+
+def _grid(evaluation: Evaluation, note: str) -> dict[str, Any]:
+    best = {name: cell for name in COUNTS if (cell := _best_cell(evaluation, name))}
+    seconds = best["mrmr-knn"]["seconds"] if best else SCAN_S
+    return {
+        "best": best,
+        "surfaces": plots.surfaces(evaluation.grid, note),
+        "sensors": plots.sensor_map(evaluation.grid[round(seconds / SCAN_S) - 1].chosen, note),
+        "mapped_sensors": MAPPED_SENSORS,
+        "mapped_seconds": seconds,
+    }

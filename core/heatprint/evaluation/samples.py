@@ -1,0 +1,55 @@
+"""A study's files, each read once and reduced to what every method needs of it."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from heatprint.captures import Footage, Kind, Recording, Unsuitable
+from heatprint.errors import HeatprintError
+from heatprint.methods.hemd import Hemd
+from heatprint.methods.mrmr import MrmrKnn, MrmrSvm
+from heatprint.methods.posed_hemd import PosedHemd
+from heatprint.methods.raw_maps import SCAN_S, raw_map
+from heatprint.methods.rise import Rise
+from heatprint.methods.subspace import Pca, PcaLda
+from heatprint.model import AnyMethod, Features
+from heatprint.plate.touch import find_touch
+from heatprint.readers import read_capture
+
+COMPARED: dict[Kind, tuple[AnyMethod, ...]] = {  # the default first
+    "plate": (Rise(), PcaLda(), Pca(), MrmrKnn(), MrmrSvm()),
+    "camera": (PosedHemd(), Hemd()),
+}
+_MOST_MAPS = 24
+
+
+@dataclass(frozen=True)
+class Sample:
+    kind: Kind | None  # None if the file could not be read
+    features: dict[str, Features | Unsuitable] = field(default_factory=dict)  # by method
+    maps: np.ndarray | None = None  # the plate paper's, for as long as the recording lasts
+    simulated: bool = False
+    error: str = ""
+
+    def under(self, method: AnyMethod) -> Features | Unsuitable:
+        return self.features.get(method.name, Unsuitable("unreadable"))
+
+
+def read_sample(path: Path, mm_per_pixel: float | None, kelvin_per_count: float | None) -> Sample:
+    try:
+        capture = read_capture(path, mm_per_pixel, kelvin_per_count)
+    except HeatprintError as error:
+        return Sample(None, error=str(error))
+    features = {method.name: method.extract(capture) for method in COMPARED[capture.kind]}
+    if isinstance(capture, Footage):
+        return Sample("camera", features, simulated=capture.simulated)
+    return Sample("plate", features, _maps(capture))
+
+
+def _maps(recording: Recording) -> np.ndarray | None:
+    touch = find_touch(recording)
+    if isinstance(touch, Unsuitable):
+        return None
+    count = round((np.nanmax(recording.seconds) - touch.start_s) / SCAN_S)
+    return np.array([raw_map(recording, touch, k) for k in range(np.clip(count, 1, _MOST_MAPS))])

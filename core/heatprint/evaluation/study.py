@@ -1,0 +1,115 @@
+"""A study on disk: STUDY/<person>/<visit>/FILE, and what `captures.csv` says about each file."""
+
+import math
+import re
+import unicodedata
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from heatprint.errors import HeatprintError
+from heatprint.tables import read_table
+
+MAX_PEOPLE = 2_000
+MAX_FILES = 100_000
+
+_CLUTTER = {"thumbs.db", "desktop.ini", "__macosx"}
+_YES = {"yes", "y", "true", "1", "x", "glove", "gloved", "latex", "nitrile", "vinyl"}
+_NO = {"", "no", "n", "false", "0", "none", "bare"}
+
+
+@dataclass(frozen=True)
+class Entry:
+    file: str  # from the study's folder
+    person: str
+    visit: str
+    glove: bool = False
+    surface: str = ""
+    age_s: float | None = None
+    simulated: bool = False
+
+
+def list_study(folder: Path) -> list[Entry]:
+    """By person, then by visit. A file that lies beside a person's visits is a visit of its own."""
+    paths = (path for path in folder.glob("*/**/*") if path.is_file() and visible(path, folder))
+    files = sorted((path.relative_to(folder).parts for path in paths), key=_in_order)
+    entries = [Entry("/".join(parts), parts[0], parts[1]) for parts in files]
+    people = len({entry.person for entry in entries})
+    if people < 2:
+        raise HeatprintError(f"{folder} needs two people or more, as <person>/<visit>/FILE")
+    if people > MAX_PEOPLE or len(entries) > MAX_FILES:
+        raise HeatprintError(f"a study may have {MAX_PEOPLE:,} people and {MAX_FILES:,} files")
+    for table in folder.iterdir():
+        if table.name.lower() == "captures.csv":
+            try:
+                return _described(entries, table.read_bytes())
+            except HeatprintError as error:
+                raise HeatprintError(f"{table}: {error}") from error
+    return entries
+
+
+def visible(path: Path, folder: Path) -> bool:
+    parts = path.relative_to(folder).parts
+    return not any(part.startswith(".") or part.lower() in _CLUTTER for part in parts)
+
+
+def _in_order(parts: tuple[str, ...]) -> list[tuple[list[str], str]]:
+    """Visit 2 comes before visit 10."""
+    return [([run.zfill(20) for run in re.findall(r"\d+|\D+", p.casefold())], p) for p in parts]
+
+
+def _described(entries: list[Entry], data: bytes) -> list[Entry]:
+    table = read_table(data, lambda titles: "file" in titles, "a column called 'file'")
+    known = [title for title in table.titles if title in ("file", "glove", "surface", "age s")]
+    if len(known) > len(set(known)):
+        raise HeatprintError("two columns have the same title")
+    described = {entry.file: entry for entry in entries}
+    spellings = {_spelling(file): file for file in described}
+    seen: dict[str, int] = {}
+    for number, row in table.rows:
+        cells = dict(zip(table.titles, row, strict=True))
+        try:
+            file = cells["file"]
+            file = file if file in described else spellings.get(_spelling(file), "")
+            if not file:
+                raise ValueError(f"the study has no file {cells['file']!r}")
+            entry = _with_cells(described[file], cells)
+            if seen.setdefault(file, number) != number and entry != described[file]:
+                raise ValueError(f"row {seen[file]} says otherwise about {file}")
+        except ValueError as error:
+            raise HeatprintError(f"row {number}: {error}") from error
+        described[file] = entry
+    return list(described.values())
+
+
+def _spelling(file: str) -> str:
+    """The same for a path as Windows, macOS and Linux would write it."""
+    return unicodedata.normalize("NFC", file).casefold().replace("\\", "/").removeprefix("./")
+
+
+def _with_cells(entry: Entry, cells: dict[str, str]) -> Entry:
+    return replace(
+        entry,
+        glove=_truth(cells, "glove"),
+        surface=cells.get("surface", "").lower(),
+        age_s=_seconds(cells.get("age s", "")),
+        simulated=_truth(cells, "simulated"),
+    )
+
+
+def _truth(cells: dict[str, str], title: str) -> bool:
+    word = cells.get(title, "").lower()
+    if word not in _YES | _NO:
+        raise ValueError(f"{title} must be yes or no, not {cells[title]!r}")
+    return word in _YES
+
+
+def _seconds(cell: str) -> float | None:
+    if not cell:
+        return None
+    try:
+        age_s = float(cell.removesuffix("s").replace(",", "."))
+    except ValueError:
+        age_s = math.nan
+    if not 0 <= age_s < math.inf:
+        raise ValueError(f"age_s must be a number of seconds, not {cell!r}")
+    return age_s
