@@ -8,6 +8,7 @@ import logging
 import os
 import signal
 import time
+from contextlib import suppress
 from types import ModuleType
 
 from heatprint.errors import HeatprintError
@@ -47,7 +48,8 @@ class Service:
 
     def _notify(self, state: str) -> None:
         if self._daemon:
-            self._daemon.notify(state)
+            with suppress(OSError):  # the watchdog deals with it, if systemd is really not hearing
+                self._daemon.notify(state)
 
 
 def _systemd(module: str) -> ModuleType:

@@ -12,9 +12,8 @@ from heatprint.plate.calibration import Calibration
 from heatprint_edge.drivers.door_board import DoorBoard
 from heatprint_edge.drivers.link import load_key
 from heatprint_edge.drivers.plate import Plate
-from heatprint_edge.health import WARNINGS
 from heatprint_edge.settings import Settings
-from heatprint_edge.status import Status, ask_status
+from heatprint_edge.status import WARNINGS, Status, ask_status
 from heatprint_edge.sync.identity import Identity
 
 _LEAST_FREE_MIB = 20

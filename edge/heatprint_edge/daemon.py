@@ -6,11 +6,11 @@ The sensor and the host each have a thread of their own, so this loop waits for 
 import logging
 import time
 from collections.abc import Callable, Iterable
-from contextlib import ExitStack, closing, suppress
+from contextlib import suppress
+from functools import partial
 
 import msgspec
 
-from heatprint.attempt import warm_up
 from heatprint.errors import HeatprintError
 from heatprint.events import Alarm, Decision, Event, Release
 from heatprint.service import Service
@@ -20,19 +20,11 @@ from heatprint_edge.door.entrance import Admit, Effect, Entrance, Placement
 from heatprint_edge.door.guard import Guard, Relock
 from heatprint_edge.door.lamp import Lamp, after_refusal
 from heatprint_edge.door.lockout import DOOR
-from heatprint_edge.drivers.door_board import DoorBoard
-from heatprint_edge.drivers.link import BoardFault, load_key
-from heatprint_edge.health import FaultAlarms, gallery_faults, sensor_mismatch
-from heatprint_edge.memory import Memory
-from heatprint_edge.outputs import Output
-from heatprint_edge.sensing import Seen, Sensing
-from heatprint_edge.settings import Settings
-from heatprint_edge.status import Status, StatusServer
-from heatprint_edge.sync import age
-from heatprint_edge.sync.identity import Identity
-from heatprint_edge.sync.outbox import Outbox
-from heatprint_edge.sync.replica import Replica
-from heatprint_edge.sync.uplink import Uplink
+from heatprint_edge.drivers.link import BoardFault
+from heatprint_edge.health import Health
+from heatprint_edge.parts import Parts
+from heatprint_edge.sensing import Seen
+from heatprint_edge.status import Status
 
 _POLL_S = 0.05
 _REVIEW_S = 1.0
@@ -42,89 +34,82 @@ log = logging.getLogger(__name__)
 
 
 class Terminal:
-    def __init__(self, settings: Settings, service: Service, cleanup: ExitStack) -> None:
-        identity, own = Identity.load(settings.keys), cleanup.enter_context
-        self._settings, self._service = settings, service
-        self._board = own(DoorBoard(settings.door.port, load_key(settings.key_file("door"))))
-        self._output = own(closing(Output(settings, self._board)))
-        self._outbox = own(closing(Outbox(settings.state)))
-        self._replica = own(closing(Replica(settings.state, identity.storage_key)))
-        self._status = own(closing(StatusServer(settings.state)))
-        self._uplink = Uplink(identity, self._outbox, self._replica)
-        self._sensing = Sensing(settings)
-        for thread in (self._uplink, self._sensing):
-            thread.start()
-            cleanup.callback(thread.stop)
-        self._memory = Memory(settings, age.now().boot, time.monotonic())
-        self._entrance = Entrance(settings.entry, self._replica, self._memory.lockouts)
-        self._guard, self._lamp, self._fault_alarms = Guard(settings.door), Lamp(), FaultAlarms()
-        self._board_fault: str | None = None
-        self._model_fault: str | None = None
-        self._warm_model: str | None = None
-        self._out_of_order = False
+    def __init__(self, parts: Parts, service: Service) -> None:
+        self._parts, self._service = parts, service
+        self._entrance = Entrance(parts.settings.entry, parts.replica, parts.memory.lockouts)
+        self._guard = Guard(parts.settings.door)
+        self._lamp = Lamp()
+        self._health = Health(parts)
 
     def run(self) -> None:
-        self._prepare_model()
-        self._sensing.tried.wait(_REVIEW_S)
-        self._turn(None)
-        self._service.ready()
-        log.info("ready, with %d people", len(self._replica))
+        self._start()
         review_s = time.monotonic() + _REVIEW_S
         while not self._service.stopping:
-            self._turn(self._sensing.take(_POLL_S))
+            self._health.prepare_model()
+            self._turn(self._parts.sensing.take(_POLL_S))
+            self._parts.status.answer(self._status)
             if time.monotonic() >= review_s:
                 self._review(self._now())
                 review_s = time.monotonic() + _REVIEW_S
-            for asker in self._status.askers():
-                self._prepare_model()
-                self._status.answer(asker, Status(self._faults(self._now()), len(self._replica)))
-        with suppress(BoardFault):
-            self._board.show(Prompt.FAULT)
+        self._show(Prompt.FAULT)
+
+    def _start(self) -> None:
+        self._health.prepare_model()
+        self._parts.sensing.tried.wait(_REVIEW_S)
+        self._poll()  # and drop its cards, which a daemon killed just now may have acted on
+        self._service.ready()
+        log.info("ready, with %d people", len(self._parts.replica))
 
     def _turn(self, seen: Seen | None) -> None:
-        report, now = self._poll(), self._now()
-        enrolling = self._uplink.enrollment
-        wants_hand = enrolling is not None and enrolling.prompt != "wait"
+        parts, report, now = self._parts, self._poll(), self._now()
         # A revocation waits for this, so once the host shows it as confirmed, no unlock follows.
-        with self._replica.steady:
-            self._carry_out(self._entrance.tick(now, not self._sensor_fault(), wants_hand), now)
-            for entry in report.inputs if report else ():
-                self._carry_out(self._entrance.read(entry, now), now)
-            if seen:
-                effects = self._entrance.hand(seen.presentation, now)
-                self._carry_out(effects, now._replace(monotonic_s=seen.monotonic_s))
+        with parts.replica.steady:
+            self._serve_entrance(report or Report(), seen, now)
         if report:
             self._carry_out(self._guard.step(report, now), now)
-        if self._uplink.take_unlock():
-            self._open(Release("remote", recorded_utc=now.utc), self._output.unlock, now)
-        if person := self._output.tend():
+        if parts.uplink.take_unlock():
+            self._open(Release("remote", recorded_utc=now.utc), parts.output.unlock, now)
+        if person := parts.output.tend():
             self._not_opened(person, "the panel did not take the card in time", now)
-        self._memory.save(now.monotonic_s)  # before the lamp tells the person how they did
-        self._prompt(time.monotonic())
+        parts.memory.save(now.monotonic_s)  # before the lamp tells the person how they did
+        if prompt := self._lamp.step(self._standing_prompt(now), time.monotonic()):
+            self._show(prompt)
+
+    def _serve_entrance(self, report: Report, seen: Seen | None, now: Now) -> None:
+        enrollment = self._parts.uplink.enrollment
+        enrolling = enrollment is not None and enrollment.prompt != "wait"
+        self._carry_out(self._entrance.tick(now, not self._health.sensor_fault(), enrolling), now)
+        for entry in report.inputs:
+            self._carry_out(self._entrance.read(entry, now), now)
+        if seen:
+            effects = self._entrance.hand(seen.presentation, now)
+            self._carry_out(effects, now._replace(monotonic_s=seen.monotonic_s))
 
     def _poll(self) -> Report | None:
         try:
-            report, self._board_fault = self._board.poll(), None
+            report, self._health.board_fault = self._parts.board.poll(), None
         except BoardFault as fault:
-            report, self._board_fault = None, str(fault)
+            report, self._health.board_fault = None, str(fault)
         return report
 
     def _now(self) -> Now:
-        if heard := self._uplink.host_clock:
-            self._memory.clock.hear(*heard)
-        return self._memory.clock.now(time.monotonic(), time.time())
+        clock = self._parts.memory.clock
+        if heard := self._parts.uplink.host_clock:
+            clock.hear(*heard)
+        return clock.now(time.monotonic(), time.time())
 
     def _carry_out(self, effects: Iterable[Effect | Event | Relock], cause: Now) -> None:
+        parts = self._parts
         for effect in effects:
             match effect:
                 case Admit():
-                    self._open(effect.decision, lambda e=effect: self._output.admit(e), cause)
+                    self._open(effect.decision, partial(parts.output.admit, effect), cause)
                 case Placement():
-                    if enrolling := self._uplink.enrollment:
-                        self._uplink.send_placement(enrolling.id, effect.capture)
+                    if enrollment := parts.uplink.enrollment:
+                        parts.uplink.send_placement(enrollment.id, effect.capture)
                 case Relock():
                     with suppress(BoardFault):  # the unlock then ends at its own deadline
-                        self._board.lock()
+                        parts.board.lock()
                 case Decision():
                     self._record(effect)
                     self._lamp.announce(after_refusal(effect), time.monotonic())
@@ -135,7 +120,7 @@ class Terminal:
         """The record comes first, so that no crash can leave a passage unrecorded."""
         self._record(event)
         try:
-            if self._outbox.fault and not self._uplink.connected:
+            if self._parts.outbox.fault and not self._parts.uplink.connected:
                 raise HeatprintError("neither the disk nor the host can take the record")
             if time.monotonic() - cause.monotonic_s > _FRESH_S:
                 raise HeatprintError("the decision came too late")
@@ -150,67 +135,41 @@ class Terminal:
         self._lamp.announce(Prompt.FAULT, time.monotonic())
 
     def _record(self, event: Event) -> None:
-        self._outbox.append(event, urgent=isinstance(event, Alarm) and event.alarm == "duress")
-        if self._outbox.fault:
-            self._memory.doubt_disk()
+        outbox = self._parts.outbox
+        outbox.append(event, urgent=isinstance(event, Alarm) and event.alarm == "duress")
+        if outbox.fault:
+            self._parts.memory.doubt_disk()
         _journal(event)
 
-    def _prompt(self, now_s: float) -> None:
-        if prompt := self._lamp.step(self._entrance.prompt or self._resting_prompt(now_s), now_s):
-            with suppress(BoardFault):  # the driver shows it when the board is back
-                self._board.show(prompt)
-
-    def _resting_prompt(self, now_s: float) -> Prompt:
+    def _standing_prompt(self, now: Now) -> Prompt:
+        if prompt := self._entrance.prompt:
+            return prompt
         if self._guard.alarms - {"tamper"}:
             return Prompt.ALARM
-        if self._out_of_order:
+        if self._health.failed & {"sensor", "gallery", "panel"}:
             return Prompt.FAULT
-        return Prompt.WAIT if self._memory.lockouts.holds(DOOR, now_s) else Prompt.IDLE
+        locked_out = self._parts.memory.lockouts.holds(DOOR, now.monotonic_s)
+        return Prompt.WAIT if locked_out else Prompt.IDLE
+
+    def _show(self, prompt: Prompt) -> None:
+        with suppress(BoardFault):  # the driver shows it when the board is back
+            self._parts.board.show(prompt)
+
+    def _status(self) -> Status:
+        self._health.prepare_model()
+        return Status(self._health.faults(self._now()))
 
     def _review(self, now: Now) -> None:
-        """Say what is wrong, to the log, the host, the lamp and systemd."""
-        if not (self._uplink.is_alive() and self._sensing.is_alive()):
+        """Say what is wrong, to the log, the host and systemd."""
+        uplink, sensing = self._parts.uplink, self._parts.sensing
+        if not (uplink.is_alive() and sensing.is_alive()):
             raise HeatprintError("a thread of the daemon has failed")
-        self._prepare_model()
-        faults = self._faults(now)
-        self._carry_out(self._fault_alarms.step(faults, now), now)
-        stores = {"outbox": self._outbox, "gallery": self._replica, "lockouts": self._memory}
-        for name, store in stores.items():
-            if store.healed:
-                store.healed = False
-                self._record(Alarm("state_rebuilt", detail=name, recorded_utc=now.utc))
-        self._out_of_order = not faults.keys().isdisjoint(["sensor", "gallery", "panel"])
-        self._uplink.report(faults | dict.fromkeys(self._guard.alarms, "the alarm is active"))
+        faults = self._health.faults(now)
+        self._carry_out(self._health.alarms(faults, now), now)
+        uplink.report(faults | dict.fromkeys(self._guard.alarms, "the alarm is active"))
         self._service.status("; ".join(faults.values()) or "All is well.")
-        if self._sensing.moving:
+        if not sensing.stuck:
             self._service.beat()
-
-    def _faults(self, now: Now) -> dict[str, str]:
-        untrusted = "the time is unknown: people with a schedule or an expiry are refused"
-        parts = {
-            "sensor": self._sensor_fault(),
-            "door_board": self._board_fault,
-            "panel": self._output.fault,
-            "storage": self._memory.fault or self._replica.fault,
-            **gallery_faults(self._replica, self._settings),
-            "host": None if self._uplink.connected else self._uplink.fault or "not reached yet",
-            "clock": untrusted if now.utc is None else None,
-        }
-        return {part: fault for part, fault in parts.items() if fault}
-
-    def _sensor_fault(self) -> str | None:
-        mismatch = sensor_mismatch(self._replica, self._settings)
-        return self._sensing.fault or mismatch or self._model_fault
-
-    def _prepare_model(self) -> None:
-        """Load a new model's kernels before a person has to wait for them."""
-        try:
-            if (model := self._replica.model) and model.hash != self._warm_model:
-                warm_up(model)
-                self._warm_model = model.hash
-            self._model_fault = None
-        except HeatprintError as error:
-            self._model_fault = f"the host's model cannot be used: {error}"
 
 
 def _journal(event: Event) -> None:

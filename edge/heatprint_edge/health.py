@@ -1,45 +1,78 @@
 """What is wrong with a running terminal, part by part."""
 
-from dataclasses import dataclass
-
+from heatprint.attempt import warm_up
+from heatprint.errors import HeatprintError
 from heatprint.events import Alarm
 from heatprint_edge.door.claims import MAX_HAND_ONLY, too_old
 from heatprint_edge.door.clock import Now
-from heatprint_edge.settings import Settings
-from heatprint_edge.sync.replica import Replica
+from heatprint_edge.parts import Parts
+from heatprint_edge.status import WARNINGS
 
-# The door still decides without these, and the host can see for itself that it is not heard.
-WARNINGS = ("host", "clock")
-
-
-def gallery_faults(replica: Replica, settings: Settings) -> dict[str, str | None]:
-    stale = None
-    if too_old(replica, settings.entry):
-        days = settings.entry.max_gallery_age_days
-        stale = f"no gallery from the host in the last {days:g} days: everyone is refused"
-    crowded = None
-    if settings.entry.hand_only and len(replica) > MAX_HAND_ONLY:
-        crowded = f"hand-only entry is off: this door has more than {MAX_HAND_ONLY} people"
-    return {"gallery": stale, "hand_only": crowded}
+_UNTRUSTED = "the time is unknown: people with a schedule or an expiry are refused"
 
 
-def sensor_mismatch(replica: Replica, settings: Settings) -> str | None:
-    ours = "plate" if settings.plate else "camera"
-    if replica.setup.door and replica.setup.sensor != ours:
-        return f"the host has this door down for a {replica.setup.sensor}, but it has a {ours}"
-    return None
+class Health:
+    def __init__(self, parts: Parts) -> None:
+        self.board_fault: str | None = None
+        self.failed: frozenset[str] = frozenset()  # the parts whose alarm is active
+        self._parts = parts
+        self._model_fault: str | None = None
+        self._warm_model: str | None = None
 
+    def faults(self, now: Now) -> dict[str, str]:
+        parts = self._parts
+        found = {
+            "sensor": self.sensor_fault(),
+            "door_board": self.board_fault,
+            "panel": parts.output.fault,
+            "storage": parts.memory.fault or parts.replica.fault,
+            "gallery": self._gallery_fault(),
+            "hand_only": self._hand_only_fault(),
+            "host": None if parts.uplink.connected else parts.uplink.fault or "not reached yet",
+            "clock": _UNTRUSTED if now.utc is None else None,
+        }
+        return {part: fault for part, fault in found.items() if fault}
 
-@dataclass
-class FaultAlarms:
-    """An alarm when a part fails, and another when it has recovered."""
+    def sensor_fault(self) -> str | None:
+        """Why no hand can be judged, if that is so."""
+        setup, ours = self._parts.replica.setup, "plate" if self._parts.settings.plate else "camera"
+        if setup.door and setup.sensor != ours:
+            return f"the host has this door down for a {setup.sensor}, but it has a {ours}"
+        return self._parts.sensing.fault or self._model_fault
 
-    _failed: frozenset[str] = frozenset()
-
-    def step(self, faults: dict[str, str], now: Now) -> list[Alarm]:
+    def alarms(self, faults: dict[str, str], now: Now) -> list[Alarm]:
+        """One for each part that has failed, recovered or been rebuilt since the last call."""
         failed = frozenset(faults).difference(WARNINGS)
-        changed, self._failed = sorted(failed ^ self._failed), failed
+        changed, self.failed = sorted(failed ^ self.failed), failed
         return [
             Alarm(f"{part}_fault", part in failed, detail=faults.get(part), recorded_utc=now.utc)
             for part in changed
-        ]
+        ] + [Alarm("state_rebuilt", detail=name, recorded_utc=now.utc) for name in self._rebuilt()]
+
+    def prepare_model(self) -> None:
+        """Load a new model's kernels before a person has to wait for them."""
+        try:
+            if (model := self._parts.replica.model) and model.hash != self._warm_model:
+                warm_up(model)
+                self._warm_model = model.hash
+            self._model_fault = None
+        except HeatprintError as error:
+            self._model_fault = f"the host's model cannot be used: {error}"
+
+    def _gallery_fault(self) -> str | None:
+        entry = self._parts.settings.entry
+        if not too_old(self._parts.replica, entry):
+            return None
+        days = entry.max_gallery_age_days
+        return f"no gallery from the host in the last {days:g} days: everyone is refused"
+
+    def _hand_only_fault(self) -> str | None:
+        if self._parts.settings.entry.hand_only and len(self._parts.replica) > MAX_HAND_ONLY:
+            return f"hand-only entry is off: this door has more than {MAX_HAND_ONLY} people"
+        return None
+
+    def _rebuilt(self) -> list[str]:
+        outbox, replica, memory = self._parts.outbox, self._parts.replica, self._parts.memory
+        healed = {"outbox": outbox.healed, "gallery": replica.healed, "lockouts": memory.healed}
+        outbox.healed = replica.healed = memory.healed = False
+        return [name for name, rebuilt in healed.items() if rebuilt]

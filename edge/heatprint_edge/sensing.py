@@ -41,8 +41,8 @@ class Sensing(threading.Thread):
         self._moved_s = time.monotonic()
 
     @property
-    def moving(self) -> bool:
-        return self.is_alive() and time.monotonic() - self._moved_s < _STUCK_S
+    def stuck(self) -> bool:
+        return time.monotonic() - self._moved_s > _STUCK_S
 
     def take(self, within_s: float) -> Seen | None:
         with suppress(queue.Empty):

@@ -6,7 +6,7 @@ A socket answers on a full disk too, and only while the daemon's main loop turns
 import fcntl
 import os
 import socket
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -15,12 +15,14 @@ import msgspec
 from heatprint.errors import HeatprintError
 from heatprint.packing import Format
 
+# The door still decides without these, and the host can see for itself that it is not heard.
+WARNINGS = ("host", "clock")
+
 _ANSWER_S = 5.0
 
 
 class Status(msgspec.Struct, frozen=True):
     faults: dict[str, str]  # each part that is not well, and what is wrong with it
-    people: int
 
 
 _FORMAT = Format("door status", 1, Status)
@@ -43,16 +45,12 @@ class StatusServer:
         self._state = state
         self._listener: socket.socket | None = None
 
-    def askers(self) -> Iterator[socket.socket]:
+    def answer(self, status: Callable[[], Status]) -> None:
+        """Answer one asker, if there is one."""
         with suppress(OSError):  # nobody is asking, or the disk has no room for the name yet
             self._listener = self._listener or self._listen()
-            while True:
-                yield self._listener.accept()[0]
-
-    @staticmethod
-    def answer(asker: socket.socket, status: Status) -> None:
-        with asker, suppress(OSError):
-            asker.send(_FORMAT.dump(status), socket.MSG_DONTWAIT)
+            with self._listener.accept()[0] as asker:
+                asker.send(_FORMAT.dump(status()), socket.MSG_DONTWAIT)
 
     def close(self) -> None:
         if self._listener:
@@ -61,7 +59,7 @@ class StatusServer:
     def _listen(self) -> socket.socket:
         with _opened(self._state) as folder:
             Path(_address(folder)).unlink(missing_ok=True)
-            listener = socket.create_server(_address(folder), family=socket.AF_UNIX)  # type: ignore[arg-type]
+            listener = socket.create_server(_address(folder), family=socket.AF_UNIX)
         listener.setblocking(False)
         return listener
 

@@ -25,7 +25,7 @@ from heatprint_edge.emulators.plate import PlateEmulator
 _CARDS = {"Ada": 1001, "Ben": 1002, "Cleo": 1003}  # also the seeds of their hands
 _STRANGER = 2001
 _TRIES = 3
-_ENROLLMENT_SPEED = 4.0
+_ENROLLMENT_SPEED = 10.0
 _IGNORED_HAND_S = 1.5
 
 _REASONS = {

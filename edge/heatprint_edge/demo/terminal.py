@@ -1,7 +1,6 @@
 """A terminal's real daemon on emulated hardware, and a person who follows its prompts."""
 
 import os
-import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -28,6 +27,7 @@ FAST_PLATE = PlateSettings(sensor_s=0.25 / 1012, scan_s=0.25)
 Shown = Thing | Footage
 
 _BETWEEN_HANDS_S = 3.0
+_RESTING_SPEED = 10.0
 _UNFINISHED = {Prompt.IDLE, Prompt.PLACE_HAND, Prompt.HOLD_STILL}
 
 
@@ -42,6 +42,7 @@ class EmulatedTerminal(ExitStack):
         folder.mkdir()
         self.host, self.name, self.settings_file = host, name, folder / "door.toml"
         self.speed = 1.0  # of a plate's time, while a hand is presented
+        self.cooling_s = 60.0  # skipped between two hands, on top of the usual few seconds
         key = os.urandom(KEY_BYTES)
         self.door = self.enter_context(DoorEmulator(folder / "door", key))
         self.sensor: PlateEmulator | CameraEmulator
@@ -87,8 +88,7 @@ class EmulatedTerminal(ExitStack):
             sensor.touch(shown)
             yield
             sensor.lift()
-            time.sleep(_BETWEEN_HANDS_S / self.speed)
-            sensor.speed = 1.0
+            self._rest(sensor)
         else:
             raise TypeError("a plate takes a Thing, and a camera takes Footage")
 
@@ -124,6 +124,14 @@ class EmulatedTerminal(ExitStack):
             self.present(next_placement())
             placements += 1
 
+    def _rest(self, plate: PlateEmulator) -> None:
+        """The terminal has to see the hand leave, and then the plate as the next hand finds it."""
+        plate.speed = max(self.speed, _RESTING_SPEED)
+        _let_pass(plate, _BETWEEN_HANDS_S / 2)
+        plate.jump(self.cooling_s)
+        _let_pass(plate, _BETWEEN_HANDS_S / 2)
+        plate.speed = 1.0
+
     def _enrollment_news(self, after: int) -> str | None:
         self.daemon.output()
         if self.door.prompts[-1] == Prompt.PLACE_HAND:
@@ -139,3 +147,8 @@ class EmulatedTerminal(ExitStack):
             Calibration(self.sensor.simulated.offsets_c).save(self.settings.calibration_file)
         (invitation,) = self.host.run("terminals", "invite", self.name)
         identity.join(self.settings.state, self.settings.keys, invitation["token"])
+
+
+def _let_pass(plate: PlateEmulator, seconds: float) -> None:
+    end_s = plate.now_s + seconds
+    until(lambda: plate.now_s >= end_s, "the plate", every_s=0.005)

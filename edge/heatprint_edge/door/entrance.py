@@ -214,7 +214,7 @@ class Entrance:
 
     def _reject(self, turn: _Turn, verdict: Verdict, now: Now) -> list[Effect]:
         decision = _judged(turn, turn.person, verdict.reason or "no_match", verdict, now)
-        if verdict.score is None and verdict.liveness != "failed":
+        if verdict.score is None:
             return [decision]  # nothing was compared, so no chance was used
         return [decision, *self._fail(turn.person or SEARCH, now)]
 

@@ -68,6 +68,11 @@ class PlateEmulator(SerialBoard[PlateLogic]):
         time.sleep(slept_s)
         self._skipped_s += max(seconds, 0) - slept_s
 
+    def jump(self, seconds: float) -> None:
+        """Move the plate's time on at once, with no readings in between."""
+        with self._lock:
+            self._skipped_s += seconds
+
     def touch(self, thing: Thing | Recording) -> None:
         """Lay something on the plate, or play a recording, until `lift`."""
         self.lift()

@@ -1,0 +1,37 @@
+"""Everything that a running terminal has open."""
+
+import time
+from contextlib import ExitStack, closing
+
+from heatprint_edge.drivers.door_board import DoorBoard
+from heatprint_edge.drivers.link import load_key
+from heatprint_edge.memory import Memory
+from heatprint_edge.outputs import Output
+from heatprint_edge.sensing import Sensing
+from heatprint_edge.settings import Settings
+from heatprint_edge.status import StatusServer, sole_use
+from heatprint_edge.sync import age
+from heatprint_edge.sync.identity import Identity
+from heatprint_edge.sync.outbox import Outbox
+from heatprint_edge.sync.replica import Replica
+from heatprint_edge.sync.uplink import Uplink
+
+
+class Parts:
+    def __init__(self, settings: Settings, cleanup: ExitStack) -> None:
+        """Only a missing key stops this. Absent hardware and damaged files are faults to outlast."""
+        own = cleanup.enter_context
+        own(sole_use(settings.state))
+        identity = Identity.load(settings.keys)
+        self.settings = settings
+        self.board = own(DoorBoard(settings.door.port, load_key(settings.key_file("door"))))
+        self.output = own(closing(Output(settings, self.board)))
+        self.outbox = own(closing(Outbox(settings.state)))
+        self.replica = own(closing(Replica(settings.state, identity.storage_key)))
+        self.memory = Memory(settings, age.now().boot, time.monotonic())
+        self.status = own(closing(StatusServer(settings.state)))
+        self.uplink = Uplink(identity, self.outbox, self.replica)
+        self.sensing = Sensing(settings)
+        for thread in (self.uplink, self.sensing):
+            thread.start()
+            cleanup.callback(thread.stop)
