@@ -121,6 +121,7 @@ def search(
     status: str | None = None,
     before: int | None = None,
     limit: int = 50,
+    by_credential: bool = True,
 ) -> list[Person]:
     """Newest first; for the next page, pass the last one's serial as `before`.
 
@@ -130,7 +131,8 @@ def search(
     statuses = [status] if status else list(STATUSES[:-1])
     group = names.label(group, "group") if group else None
     with site.reading() as tx:
-        exact = [] if before or group else _with_credential(tx, text, statuses)
+        by_credential = by_credential and not (before or group)
+        exact = _with_credential(tx, text, statuses) if by_credential else []
         return _described(
             tx, exact or list(islice(_named(tx, text, group, statuses, before), limit))
         )

@@ -1,5 +1,6 @@
 """A host's settings file. docs/admin.md describes each key."""
 
+from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated
 
@@ -16,6 +17,28 @@ class Retention(Section, frozen=True):
     unused_days: _Days = 1095.0  # from an enrolled person's last entry
 
 
+class Console(Section, frozen=True):
+    listen: Annotated[str, Meta(pattern=r"^([\d.]+|\[[\da-f:]+\]):\d{1,5}$")] = "127.0.0.1:8570"
+    certificate: Path | None = None
+    key: Path | None = None
+
+    def __post_init__(self) -> None:
+        if self.port > 65_535:
+            raise ValueError(f"there is no port {self.port}")
+        if bool(self.certificate) != bool(self.key):
+            raise ValueError("TLS needs both a certificate and its key")
+        if not (ip_address(self.ip).is_loopback or self.certificate):
+            raise ValueError(f"a console on {self.ip} needs TLS: set certificate and key")
+
+    @property
+    def ip(self) -> str:
+        return self.listen.rpartition(":")[0].strip("[]")
+
+    @property
+    def port(self) -> int:
+        return int(self.listen.rpartition(":")[2])
+
+
 class Settings(Section, frozen=True):
     state: Path
     key_file: Path
@@ -24,6 +47,7 @@ class Settings(Section, frozen=True):
     feed: _Endpoint | None = None
     metrics: Annotated[str, Meta(pattern=r"^\S+:\d+$")] | None = None
     retention: Retention = Retention()
+    console: Console | None = None  # given this table, `serve` runs the console too
 
     @property
     def database(self) -> Path | str:

@@ -1,14 +1,15 @@
 import sys
 from collections.abc import Callable, Iterator
 from itertools import islice
-from typing import Any
+from typing import Any, BinaryIO
 
 import click
 import msgspec
 from msgspec.structs import asdict
 
+from heatprint.tables import MAX_BYTES
+from heatprint_host import cells, importing, removal, rules
 from heatprint_host import people as service
-from heatprint_host import removal, rules
 from heatprint_host.commands import Output, on_site, wait_for, wait_option
 from heatprint_host.commands.pending import describe
 from heatprint_host.people import Person
@@ -55,6 +56,24 @@ def add(site: Site, out: Output, **options: Any) -> None:
     person = service.get(site, added)
     hint = "" if options["groups"] else " With no --group, no door admits them."
     out(_record(person), f"Added {person.name} as {person.id}.{hint}")
+
+
+@people.command("import")
+@click.argument("file", type=click.File("rb"))
+@click.option("--dates", type=click.Choice(list(cells.DATE_ORDERS)), help="How to read 01/02/2030.")
+@click.option("--check", is_flag=True, help="Say what is wrong, and add nobody.")
+@on_site
+def import_(site: Site, out: Output, file: BinaryIO, dates: str | None, check: bool) -> None:
+    """Add everybody in a CSV file, or nobody if a row is wrong.
+
+    Columns: name, card, facility code, groups, expires, typed id, duress id, card only, reference.
+    """
+    outcome = importing.import_people(site, file.read(MAX_BYTES + 1), dates, check)
+    for wrong in outcome.errors:
+        out(wrong, f"Row {wrong.row}: {wrong.error}")
+    totals = asdict(outcome) | {"ok": not outcome.errors, "errors": len(outcome.errors)}
+    out(totals, outcome.summary)
+    sys.exit(2 if outcome.errors else 0)
 
 
 @people.command()

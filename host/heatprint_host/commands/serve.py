@@ -1,7 +1,10 @@
+from contextlib import nullcontext
+
 import click
 
 from heatprint.service import Service
-from heatprint_host.commands import Output, on_site
+from heatprint_host.commands import Output, on_site, settings_path
+from heatprint_host.console import child
 from heatprint_host.daemon.server import Server
 from heatprint_host.site import Site
 
@@ -11,7 +14,8 @@ from heatprint_host.site import Site
 def serve(site: Site, out: Output) -> None:
     """Serve the terminals until stopped. Prints one line when it is ready."""
     service = Service("heatprint-host")
-    with Server(site.acting_as("host")) as server:
+    console = child.running(settings_path()) if site.settings.console else nullcontext()
+    with Server(site.acting_as("host")) as server, console:
         if site.settings.metrics:
             from heatprint_host.daemon import metrics
 

@@ -1,0 +1,158 @@
+"""Cards, dates and the like, as people write them in a spreadsheet or a form.
+
+What could be read in two ways is refused: a misread card would let a stranger's card in.
+"""
+
+import re
+from contextlib import suppress
+from datetime import date, datetime, time, timedelta
+from functools import lru_cache
+from zoneinfo import ZoneInfo
+
+from heatprint.errors import HeatprintError
+
+DATE_ORDERS = {"day-first": "dmy", "month-first": "mdy", "year-first": "ymd"}
+
+_CARD_SEPARATOR = re.compile(r"[;|\r\n]|(?<=\d{4}), (?=\d{4})")
+_WHOLE = re.compile(r"(\d{1,20}|\d{1,3}(,\d{3}){2,5}|\d{1,3}(\.\d{3}){2,5})([.,]00?)?")
+_FACILITY_AND_NUMBER = re.compile(r"(?:fc:? ?)?(\d{1,9})(?: ?[:/-] ?|,? cn:? ?)(\d{1,9})")
+_HEXADECIMAL = re.compile(r"0x[0-9a-f]{1,16}")
+_MANGLED = {
+    r"[\d.,]+e[+-]\d+": "was rounded by a spreadsheet",
+    r"\d+:\d\d:\d\d.*|.* [ap]m|\d+[.,]\d{6,}": "was turned into a time by a spreadsheet",
+    r"\d+[-/.]\d+[-/.]\d+|(\d+[-/. ]+)?[^\W\d]{3,4}[-/. ]+\d+|\d+[-/. ]+[^\W\d]{3,4}": (
+        "was turned into a date by a spreadsheet"
+    ),
+}
+
+_MONTHS = "january february march april may june july august september october november december"
+_WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
+_CLOCK = re.compile(
+    r",?(?: at |[ t])(\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)? ?(?:([ap])\.?m\.?)? ?"
+    r"(z|utc|[+-]\d\d:?\d\d)?$"
+)
+_YES = {"yes", "y", "true", "1", "x", "✓"}
+_NO = {"no", "n", "false", "0", ""}
+
+
+def cards(text: str, facility: str | None = None) -> tuple[int, ...]:
+    """Any number of cards. `facility` is the facility code's cell, if it has a column."""
+    parts = (part.strip() for part in _CARD_SEPARATOR.split(text))
+    return tuple(_card(part, facility) for part in parts if part)
+
+
+def groups(text: str) -> tuple[str, ...]:
+    return tuple(group for group in re.split(r"[,;|\r\n]", text) if group.strip())
+
+
+def digits(text: str) -> str | None:
+    """A typed id. Its leading zeros count; the decimals that a program gave it do not."""
+    return re.sub(r"^(\d+)[.,]00?$", r"\1", text) or None
+
+
+def yes_or_no(text: str) -> bool:
+    if text.lower() not in _YES | _NO:
+        raise HeatprintError(f"{text!r} is neither yes nor no")
+    return text.lower() in _YES
+
+
+@lru_cache(maxsize=4096)
+def period_utc(text: str, zone: ZoneInfo, order: str | None) -> tuple[float, float]:
+    """When a day begins and ends, or a time twice. Spreadsheets write a day as its midnight."""
+    spelt = _WEEKDAY.sub("", " ".join(text.lower().split()))
+    clock = _CLOCK.search(spelt)
+    day = _day(text, spelt[: clock.start()] if clock else spelt, order)
+    try:
+        moment = datetime.combine(day, _time(clock) if clock else time())
+        whole_day = moment.tzinfo is None and moment.time() == time()
+        moment = moment.replace(tzinfo=moment.tzinfo or zone)
+        # Some systems write the last day of the calendar for "never".
+        end = moment + timedelta(days=whole_day and day < date.max)
+        return moment.timestamp(), end.timestamp()
+    except ValueError as error:
+        raise HeatprintError(f"{text!r} is not a time of day") from error
+
+
+def _card(text: str, facility: str | None) -> int:
+    spelt = text.lower()
+    if both := _FACILITY_AND_NUMBER.fullmatch(spelt):
+        if facility and _whole(facility, "facility code") != int(both[1]):
+            raise HeatprintError(f"card {text} is not of facility {facility}")
+        return _joined(int(both[1]), int(both[2]))
+    number = _whole(text, "card")
+    if facility:
+        return _joined(_whole(facility, "facility code"), number)
+    if facility is not None and number < 1 << 16:
+        raise HeatprintError(f"card {text} has no facility code: write 0 if that is what it is")
+    return number
+
+
+def _joined(facility: int, number: int) -> int:
+    """The number is the last 16 data bits, of a 26-bit frame and of a 34-bit one."""
+    if max(facility, number) >= 1 << 16:
+        raise HeatprintError(
+            f"card {facility}:{number}: neither a facility code nor its number can be over 65535"
+        )
+    return facility << 16 | number
+
+
+def _whole(text: str, what: str) -> int:
+    spelt = text.lower()
+    if whole := _WHOLE.fullmatch(spelt):
+        return int(whole[1].replace(",", "").replace(".", ""))
+    if _HEXADECIMAL.fullmatch(spelt):
+        return int(spelt, 16)
+    for pattern, cause in _MANGLED.items():
+        if re.fullmatch(pattern, spelt[:40]):
+            raise HeatprintError(
+                f"{what} {text!r} {cause}: format the column as text, and enter it again"
+            )
+    raise HeatprintError(
+        f"cannot read {what} {text[:40]!r}: write plain digits, 0x and hexadecimal, or "
+        "facility:number, with ; between two cards"
+    )
+
+
+def _day(text: str, spelt: str, order: str | None) -> date:
+    parts = re.findall(r"\d+|[^\W\d]+", re.sub(r"(?<=\d)(st|nd|rd|th)\b( of)?", "", spelt[:60]))
+    if len(parts) == 1 and re.fullmatch(r"(19|2\d)\d{6}", parts[0]):
+        parts = [parts[0][:4], parts[0][4:6], parts[0][6:]]
+    if len(parts) != 3:
+        hint = (
+            "format the column as dates" if parts[:1] and parts[0] == spelt else "write 2030-12-31"
+        )
+        raise HeatprintError(f"cannot read the date {text[:40]!r}: {hint}")
+    if len(parts[0]) == 4 and parts[0].isdecimal():
+        orders = ["ymd"]
+    elif not (parts[0] + parts[1]).isdecimal():  # 31-Dec-30 is how spreadsheets write it
+        orders = ["dmy" if parts[0].isdecimal() else "mdy"]
+    else:
+        orders = [DATE_ORDERS[order]] if order else list(DATE_ORDERS.values())
+    days = sorted({day for each in orders if (day := _read_as(parts, each))})
+    if not days:
+        raise HeatprintError(f"{text[:40]!r} is not a date" + (f", read {order}" if order else ""))
+    if len(days) > 1:
+        readings = " or ".join(f"{day.day} {day:%B %Y}" for day in days)
+        raise HeatprintError(
+            f"{text!r} could be {readings}: say whether dates are day-first or month-first"
+        )
+    return days[0]
+
+
+def _read_as(parts: list[str], order: str) -> date | None:
+    year, month, day = (parts[order.index(letter)] for letter in "ymd")
+    for number, name in enumerate(_MONTHS.split(), 1):
+        if len(month) >= 3 and name.startswith(month):
+            month = str(number)
+    with suppress(ValueError):
+        if len(year) in (2, 4) and len(day) <= 2 and len(month) <= 2:
+            return date(int(year) + (2000 if len(year) == 2 else 0), int(month), int(day))
+    return None
+
+
+def _time(clock: re.Match[str]) -> time:
+    hour, minute, second, half, offset = clock.groups()
+    if half and 1 <= int(hour) <= 12:
+        hour = int(hour) % 12 + 12 * (half == "p")
+    offset = "Z" if offset in ("z", "utc") else offset or ""
+    return time.fromisoformat(f"{int(hour):02}:{minute}:{second or '00'}{offset}")

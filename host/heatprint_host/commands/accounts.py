@@ -1,0 +1,55 @@
+import sys
+
+import click
+
+from heatprint_host.commands import Output, on_site
+from heatprint_host.console import accounts as service
+from heatprint_host.site import Site
+
+
+@click.group()
+def accounts() -> None:
+    """A password is asked for, or is the first line of standard input."""
+
+
+@accounts.command()
+@click.argument("name")
+@click.option("--role", type=click.Choice(service.ROLES), required=True)
+@on_site
+def add(site: Site, out: Output, name: str, role: str) -> None:
+    """Add an account. A viewer changes nothing, and sees no heat map, score or card."""
+    service.add(site, name, role, _password())
+    out.done(f"Added {role} {name}.")
+
+
+@accounts.command()
+@click.argument("name")
+@on_site
+def password(site: Site, out: Output, name: str) -> None:
+    """Set a new password, which signs the account out."""
+    service.set_password(site, name, _password())
+    out.done(f"Changed the password of {name}.")
+
+
+@accounts.command()
+@click.argument("name")
+@on_site
+def remove(site: Site, out: Output, name: str) -> None:
+    """Remove an account, which signs it out."""
+    service.remove(site, name)
+    out.done(f"Removed account {name}.")
+
+
+@accounts.command("list")
+@on_site
+def list_(site: Site, out: Output) -> None:
+    """List the accounts."""
+    out.table(
+        ({"name": one.name, "role": one.role} for one in service.listing(site).values()), dict
+    )
+
+
+def _password() -> str:
+    if sys.stdin.isatty():
+        return str(click.prompt("Password", hide_input=True, confirmation_prompt=True, err=True))
+    return sys.stdin.readline().rstrip("\r\n")

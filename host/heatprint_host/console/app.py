@@ -1,0 +1,50 @@
+"""The pages put together, and what is shown when one of them fails."""
+
+from pathlib import Path
+
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import HTMLResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+
+from heatprint.errors import HeatprintError
+from heatprint_host.console.guard import guard
+from heatprint_host.console.pages import (
+    account,
+    doors,
+    enrollments,
+    log,
+    overview,
+    people,
+    schedules,
+    scores,
+    upkeep,
+)
+from heatprint_host.console.rendering import render
+from heatprint_host.console.sessions import Sessions, Throttle
+from heatprint_host.console.visit import SignedOut, redirect
+from heatprint_host.site import Site
+from heatprint_host.store.database import StoreFault
+
+PAGES = (account, overview, doors, people, enrollments, schedules, log, scores, upkeep)
+
+
+def build(site: Site) -> FastAPI:
+    app = FastAPI(openapi_url=None, redirect_slashes=False)
+    app.state.site = site.acting_as("console")
+    app.state.sessions, app.state.throttle, app.state.trials = Sessions(), Throttle(), {}
+    app.middleware("http")(guard)
+    app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    for page in PAGES:
+        app.include_router(page.router)
+    app.add_exception_handler(SignedOut, lambda request, _: redirect(request, "/sign-in"))
+    for expected in (HeatprintError, HTTPException, OSError):
+        app.add_exception_handler(expected, _problem)
+    return app
+
+
+def _problem(_: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        return HTMLResponse(render("problem", text=error.detail), error.status_code, error.headers)
+    status = 503 if isinstance(error, StoreFault | OSError) else 400
+    return HTMLResponse(render("problem", text=str(error)), status)

@@ -1,0 +1,58 @@
+"""Signing in and out, and changing one's own password."""
+
+import time
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Request, Response
+from fastapi.responses import HTMLResponse
+
+from heatprint.errors import HeatprintError
+from heatprint_host import audit, names
+from heatprint_host.console import accounts
+from heatprint_host.console.rendering import render
+from heatprint_host.console.visit import Anyone, address_of, check_password, cookie_name, redirect
+
+router = APIRouter()
+
+
+@router.get("/sign-in")
+def sign_in_page(request: Request) -> Response:
+    return HTMLResponse(render("sign_in", accounts=bool(accounts.listing(request.app.state.site))))
+
+
+@router.post("/sign-in")
+def sign_in(
+    request: Request, name: Annotated[str, Form()] = "", password: Annotated[str, Form()] = ""
+) -> Response:
+    account = check_password(request, names.label(name, "user"), password)
+    with request.app.state.site.writing() as tx:
+        audit.note(tx, "signed_in", account=account.name, address=address_of(request))
+    session = request.app.state.sessions.open(account, time.monotonic())
+    response = redirect(request, "/")
+    secure = request.scope["scheme"] == "https"
+    response.set_cookie(
+        cookie_name(request), session.token, secure=secure, httponly=True, samesite="strict"
+    )
+    return response
+
+
+@router.post("/sign-out")
+def sign_out(visit: Anyone) -> Response:
+    visit.request.app.state.sessions.close(visit.session)
+    return redirect(visit.request, "/sign-in")
+
+
+@router.get("/account")
+def account_page(visit: Anyone) -> Response:
+    return visit.page("account", shortest=accounts.MIN_PASSWORD)
+
+
+@router.post("/account")
+def change_password(visit: Anyone) -> Response:
+    visit.confirm_password()
+    if visit["new"] != visit["again"]:
+        raise HeatprintError("the new password was not the same both times")
+    name = visit.session.account.name
+    accounts.set_password(visit.site, name, visit["new"])
+    visit.session.account = accounts.listing(visit.site)[name]
+    return visit.done("/account", "Your password is changed. Other browsers are signed out.")

@@ -1,0 +1,123 @@
+"""Doors, whom they admit, and their terminals."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from fastapi import APIRouter, HTTPException, Response
+
+from heatprint.methods import BEST, METHODS
+from heatprint_host import audit, doors, names, people, rules, terminals
+from heatprint_host.console.pages import log
+from heatprint_host.console.rendering import url
+from heatprint_host.console.visit import Admin, Anyone, Visit
+from heatprint_host.doors import Door
+from heatprint_host.site import Site
+from heatprint_host.terminals import Terminal
+
+router = APIRouter()
+
+_WORST_FIRST = ("offline", "fault", "no terminal", "invited", "updating", "online")
+
+
+class Standing(NamedTuple):
+    door: Door
+    state: str  # that of its worst terminal
+    terminals: list[tuple[Terminal, str]]
+
+
+def standings(site: Site) -> list[Standing]:
+    """Every door, those in trouble first."""
+    fleet = defaultdict(list)
+    for terminal in terminals.listing(site):
+        fleet[terminal.door].append((terminal, _state(terminal)))
+    found = []
+    for door in doors.listing(site):
+        states = [state for _, state in fleet[door.name]] or ["no terminal"]
+        found.append(Standing(door, min(states, key=_WORST_FIRST.index), fleet[door.name]))
+    settled = _WORST_FIRST.index("updating")  # any change does that, and must not shuffle the list
+    return sorted(found, key=lambda one: min(_WORST_FIRST.index(one.state), settled))
+
+
+@router.get("/doors")
+def listing(visit: Anyone) -> Response:
+    return visit.page("doors", doors=standings(visit.site), sensors=BEST)
+
+
+@router.post("/doors")
+def add(visit: Admin) -> Response:
+    doors.add(visit.site, visit["door"], visit["sensor"])
+    return _done(visit, "The door is added. Admit a group, and invite its terminal.")
+
+
+@router.get("/door")
+def show(visit: Anyone) -> Response:
+    name = visit["door"]
+    standing = next((one for one in standings(visit.site) if one.door.name == name), None)
+    if standing is None:
+        raise HTTPException(404, f"there is no door {name}")
+    return visit.page(
+        "door",
+        **standing._asdict(),
+        groups=people.groups(visit.site),
+        schedules=rules.schedules(visit.site),
+        methods=METHODS,
+        entries=log.entries(visit, audit.Filter(door=name), limit=10),
+    )
+
+
+@router.post("/door/unlock")
+def unlock(visit: Admin) -> Response:
+    terminals.unlock(visit.site, visit["door"])
+    return _done(visit, "Asked to unlock within 5 seconds. The door logs a release when it does.")
+
+
+@router.post("/door/allow")
+def allow(visit: Admin) -> Response:
+    doors.allow(visit.site, visit["door"], {visit["group"]: visit["schedule"] or None})
+    return _done(visit, f"The door admits {visit['group']}.")
+
+
+@router.post("/door/disallow")
+def disallow(visit: Admin) -> Response:
+    doors.disallow(visit.site, visit["door"], visit["group"])
+    return _done(visit, f"The door no longer admits {visit['group']}.")
+
+
+@router.post("/door/method")
+def set_method(visit: Admin) -> Response:
+    doors.set_method(visit.site, visit["door"], visit["method"])
+    return _done(visit, f"The door moves to {visit['method']} as soon as its model is fitted.")
+
+
+@router.post("/door/remove")
+def remove(visit: Admin) -> Response:
+    doors.remove(visit.site, visit["door"])
+    return visit.done("/doors", f"Door {visit['door']} is removed.")
+
+
+@router.post("/door/invite")
+def invite(visit: Admin) -> Response:
+    invitation = terminals.invite(visit.site, visit["door"], visit["name"] or None)
+    text = (
+        f"Give this token to “heatprint edge join” on terminal {invitation.name}. "
+        "It works once, within an hour, and is not shown again."
+    )
+    return _done(visit, text, invitation.token)
+
+
+@router.post("/door/revoke")
+def revoke_terminal(visit: Admin) -> Response:
+    terminals.revoke(visit.site, visit["terminal"])
+    return _done(visit, "The terminal is cut off.")
+
+
+def _done(visit: Visit, text: str, secret: str | None = None) -> Response:
+    return visit.done(url("/door", door=names.label(visit["door"], "door")), text, secret)
+
+
+def _state(terminal: Terminal) -> str:
+    if terminal.status == "invited":
+        return "invited"
+    if not terminal.connected:
+        return "offline"
+    return "fault" if terminal.faults else "online" if terminal.current else "updating"

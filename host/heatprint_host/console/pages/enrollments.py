@@ -1,0 +1,51 @@
+"""Guided enrollment. All of it is biometric, so all of it is for admins."""
+
+from fastapi import APIRouter, HTTPException, Response
+
+from heatprint.errors import HeatprintError
+from heatprint_host import health, people, terminals
+from heatprint_host.console.heat import heat_map
+from heatprint_host.console.visit import Admin, redirect
+from heatprint_host.enrollment import admin, states
+
+router = APIRouter()
+
+
+@router.post("/enrollments")
+def start(visit: Admin) -> Response:
+    if not health.check(visit.site).hosts:
+        raise HeatprintError("no host is serving: start `heatprint host serve` first")
+    consent = visit["consent"] or None
+    opened = admin.start(visit.site, visit["person"], visit["terminal"], visit["side"], consent)
+    return redirect(visit.request, f"/enrollments/{opened}")
+
+
+@router.get("/enrollments/{opened}")
+def show(visit: Admin, opened: str) -> Response:
+    site = visit.site
+    enrollment = admin.get(site, opened)
+    others = [other.person for other in enrollment.lookalikes]
+    is_open = enrollment.state in states.OPEN
+    return visit.page(
+        "enrollment",
+        enrollment=enrollment,
+        is_open=is_open,
+        has_picture=is_open and admin.latest_capture(site, opened) is not None,
+        names=people.names_of(site, [enrollment.person, *others]),
+        terminal=next((t for t in terminals.listing(site) if t.id == enrollment.terminal), None),
+    )
+
+
+@router.get("/enrollments/{opened}/heat.png")
+def picture(visit: Admin, opened: str) -> Response:
+    capture = admin.latest_capture(visit.site, admin.get(visit.site, opened).id)
+    if capture is None:
+        raise HTTPException(404, "a placement is shown only while its enrollment is open")
+    return Response(heat_map(capture), media_type="image/png")
+
+
+@router.post("/enrollments/{opened}/cancel")
+def cancel(visit: Admin, opened: str) -> Response:
+    enrollment = admin.get(visit.site, opened)
+    admin.cancel(visit.site, enrollment.id)
+    return redirect(visit.request, f"/enrollments/{enrollment.id}")

@@ -1,0 +1,130 @@
+"""People and their groups: finding, adding, importing, changing and removing them."""
+
+from typing import Any
+
+from fastapi import APIRouter, Response
+from starlette.datastructures import UploadFile
+
+from heatprint.errors import HeatprintError
+from heatprint_host import audit, cells, doors, importing, people, removal, rules, terminals
+from heatprint_host.console.pages import log
+from heatprint_host.console.visit import Admin, Anyone, Visit
+from heatprint_host.enrollment import admin, states
+from heatprint_host.records import Details
+
+router = APIRouter()
+
+PAGE = 50
+
+
+@router.get("/people")
+def listing(visit: Anyone) -> Response:
+    found = people.search(
+        visit.site,
+        visit["q"][:200],
+        group=visit["group"] or None,
+        status=visit["status"] or None,
+        before=visit.number("before"),
+        limit=PAGE + 1,
+        by_credential=visit.is_admin,  # or a viewer could try typed ids until one was found
+    )
+    return visit.page(
+        "people",
+        people=found[:PAGE],
+        more=len(found) > PAGE,
+        counts=people.counts(visit.site),
+        groups=sorted(people.groups(visit.site)),
+    )
+
+
+@router.post("/people")
+def add(visit: Admin) -> Response:
+    details = Details(**_details(visit))
+    (person,) = people.add(visit.site, [details])
+    hint = "" if details.groups else " They are in no group, so no door admits them."
+    return visit.done(f"/people/{person}", f"Added.{hint}")
+
+
+@router.get("/people/{who}")
+def show(visit: Anyone, who: str) -> Response:
+    site = visit.site
+    person = people.get(site, who)
+    removed = person.status in ("revoked", "erased")
+    return visit.page(
+        "person",
+        person=person,
+        progress=removal.progress(site, person.id) if removed else None,
+        groups=sorted(people.groups(site)),
+        terminals=[one for one in terminals.listing(site) if one.connected],
+        enrolling=admin.listing(site, person=person.id, state=states.OPEN),
+        entries=log.entries(visit, audit.Filter(person=person.id), limit=10),
+    )
+
+
+@router.post("/people/{who}")
+def change(visit: Admin, who: str) -> Response:
+    people.change(visit.site, who, **_details(visit))
+    return visit.done(f"/people/{who}", "Saved.")
+
+
+@router.post("/people/{who}/suspend")
+def suspend(visit: Admin, who: str) -> Response:
+    people.suspend(visit.site, who)
+    return visit.done(f"/people/{who}", "Suspended. Their hands are kept.")
+
+
+@router.post("/people/{who}/resume")
+def resume(visit: Admin, who: str) -> Response:
+    people.resume(visit.site, who)
+    return visit.done(f"/people/{who}", "Resumed.")
+
+
+@router.post("/people/{who}/revoke")
+def revoke(visit: Admin, who: str) -> Response:
+    removal.revoke(visit.site, who)
+    return visit.done(f"/people/{who}", "Revoked.")
+
+
+@router.post("/people/{who}/erase")
+def erase(visit: Admin, who: str) -> Response:
+    removal.erase(visit.site, who)
+    return visit.done(f"/people/{who}", "Erased from the host.")
+
+
+@router.get("/groups")
+def groups(visit: Anyone) -> Response:
+    sizes = people.groups(visit.site)
+    grants: dict[str, dict[str, str | None]] = {group: {} for group in sizes}
+    for door in doors.listing(visit.site):
+        for group, schedule in door.allows.items():
+            grants.setdefault(group, {})[door.name] = schedule
+    return visit.page("groups", sizes=sizes, grants=grants)
+
+
+@router.get("/import")
+def import_page(visit: Admin) -> Response:
+    return visit.page("import", outcome=None)
+
+
+@router.post("/import")
+def import_file(visit: Admin) -> Response:
+    upload = visit.fields.get("file")
+    if not isinstance(upload, UploadFile):
+        raise HeatprintError("choose a file")
+    outcome = importing.import_people(
+        visit.site, upload.file.read(), visit["dates"] or None, check=bool(visit["check"])
+    )
+    if outcome.added:
+        return visit.done("/people", outcome.summary)
+    return visit.page("import", 400 if outcome.errors else 200, outcome=outcome)
+
+
+def _details(visit: Visit) -> dict[str, Any]:
+    expires, zone = visit["expires"], rules.time_zone(visit.site)
+    return {
+        "name": visit["name"],
+        "cards": cells.cards(visit["cards"]),
+        "groups": (*visit.every("group"), *cells.groups(visit["new_groups"])),
+        "card_only": bool(visit["card_only"]),
+        "expires_utc": rules.parse_moment(expires, zone, end_of_day=True) if expires else None,
+    } | {name: visit[name].strip() or None for name in ("typed_id", "duress_id", "reference")}

@@ -1,0 +1,51 @@
+"""Weekly hours and holidays."""
+
+from datetime import date
+
+from fastapi import APIRouter, Response
+
+from heatprint.errors import HeatprintError
+from heatprint_host import rules
+from heatprint_host.console.visit import Admin, Anyone, Visit
+
+router = APIRouter()
+
+
+@router.get("/schedules")
+def listing(visit: Anyone) -> Response:
+    with visit.site.reading() as tx:
+        loaded = rules.load(tx)
+    hours = rules.schedules(visit.site)
+    return visit.page("schedules", rules=loaded, hours=hours, days=rules.DAYS)
+
+
+@router.post("/schedules")
+def set_schedule(visit: Admin) -> Response:
+    lines = [line for line in visit["hours"].splitlines() if line.strip()]
+    rules.set_schedule(visit.site, visit["name"], lines)
+    return visit.done("/schedules", f"Schedule {visit['name']} is set.")
+
+
+@router.post("/schedules/remove")
+def remove_schedule(visit: Admin) -> Response:
+    rules.remove_schedule(visit.site, visit["name"])
+    return visit.done("/schedules", f"Schedule {visit['name']} is removed.")
+
+
+@router.post("/holidays")
+def add_holiday(visit: Admin) -> Response:
+    rules.set_holiday(visit.site, _day(visit))
+    return visit.done("/schedules", f"{_day(visit)} is a holiday.")
+
+
+@router.post("/holidays/remove")
+def remove_holiday(visit: Admin) -> Response:
+    rules.set_holiday(visit.site, _day(visit), holiday=False)
+    return visit.done("/schedules", f"{_day(visit)} is not a holiday.")
+
+
+def _day(visit: Visit) -> date:
+    try:
+        return date.fromisoformat(visit["day"])
+    except ValueError as error:
+        raise HeatprintError("write the day as 2030-12-31") from error

@@ -1,0 +1,124 @@
+"""The site itself: its hosts, models, subscribers, backups and keys."""
+
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+import msgspec
+from fastapi import APIRouter, Response
+
+from heatprint.errors import HeatprintError
+from heatprint_host import (
+    audit,
+    field_gallery,
+    health,
+    models,
+    restoring,
+    rotation,
+    rules,
+    subscribers,
+)
+from heatprint_host.console import accounts
+from heatprint_host.console.sessions import Notice
+from heatprint_host.console.visit import Admin, download
+
+router = APIRouter()
+
+
+@router.get("/site")
+def show(visit: Admin) -> Response:
+    site = visit.site
+    with site.reading() as tx:
+        addresses = tx.head.addresses
+    return visit.page(
+        "site",
+        health=health.check(site),
+        addresses=addresses,
+        models=models.listing(site),
+        subscribers=subscribers.listing(site),
+        roles={name: account.role for name, account in accounts.listing(site).items()},
+    )
+
+
+@router.post("/site")
+def configure(visit: Admin) -> Response:
+    rules.configure(visit.site, visit["time_zone"].strip(), visit["addresses"].split())
+    return visit.done("/site", "Saved.")
+
+
+@router.post("/site/refit")
+def refit(visit: Admin) -> Response:
+    models.request_refit(visit.site)
+    return visit.done("/site", "Refitting. Doors keep their models until the new ones are ready.")
+
+
+@router.post("/site/subscribers")
+def add_subscriber(visit: Admin) -> Response:
+    keys = msgspec.json.encode(subscribers.add(visit.site, visit["name"])).decode()
+    return visit.done("/site", "These are the subscriber's keys. They are not shown again.", keys)
+
+
+@router.post("/site/subscribers/revoke")
+def revoke_subscriber(visit: Admin) -> Response:
+    subscribers.revoke(visit.site, visit["name"])
+    return visit.done("/site", f"Subscriber {visit['name']} is cut off.")
+
+
+@router.post("/site/backup")
+def back_up(visit: Admin) -> Response:
+    visit.confirm_password()
+    with tempfile.TemporaryDirectory(dir=visit.site.settings.state, prefix="backup.") as folder:
+        path = Path(folder, "site.db")
+        restoring.back_up(visit.site, path)
+        # An open file outlasts its name, so a broken download leaves nothing behind.
+        return download("heatprint-backup.db", _chunks(path.open("rb")))
+
+
+@router.post("/site/gallery")
+def export_gallery(visit: Admin) -> Response:
+    visit.confirm_password()
+    data, hands, key = field_gallery.export(visit.site, visit["group"].strip() or None)
+    visit.session.notice = Notice(
+        f"The gallery holds {hands} hands. On the kit, run:", f"heatprint kit trust {key}"
+    )
+    return download("heatprint-gallery", [data])
+
+
+@router.post("/site/keys/backup")
+def back_up_keys(visit: Admin) -> Response:
+    visit.confirm_password()
+    if visit["passphrase"] != visit["again"]:
+        raise HeatprintError("the passphrase was not the same both times")
+    with visit.site.reading() as tx:  # which brings the keys up to date after a rotation
+        locked = tx.keys.locked(visit["passphrase"])
+    with visit.site.writing() as tx:
+        audit.note(tx, "keys_backed_up")
+    return download("heatprint-keys", [locked])
+
+
+@router.post("/site/keys/prepare")
+def prepare_key(visit: Admin) -> Response:
+    visit.confirm_password()
+    key = rotation.add_key(visit.site)
+    return visit.done("/site", f"Added key {key}. Copy the key file to every host, then rotate.")
+
+
+@router.post("/site/keys/rotate")
+def rotate_keys(visit: Admin) -> Response:
+    visit.confirm_password()
+    key = rotation.rotate(visit.site)
+    return visit.done("/site", f"The database is under key {key}. Back the keys up again.")
+
+
+@router.post("/site/keys/forget")
+def forget_keys(visit: Admin) -> Response:
+    visit.confirm_password()
+    count = rotation.forget_old_keys(visit.site)
+    return visit.done("/site", f"Keys destroyed: {count}. Destroy their backups too.")
+
+
+def _chunks(file: BinaryIO) -> Iterator[bytes]:
+    with file:
+        while chunk := file.read(1 << 20):
+            yield chunk

@@ -1,0 +1,138 @@
+"""One request from somebody who is signed in. A page asks for `Admin`, or for `Anyone`."""
+
+import hmac
+import math
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from fastapi import Depends, HTTPException, Request, Response
+from fastapi.responses import HTMLResponse, RedirectResponse, StreamingResponse
+from starlette.datastructures import FormData, QueryParams
+
+from heatprint.errors import HeatprintError
+from heatprint_host import audit, rules
+from heatprint_host.console import accounts
+from heatprint_host.console.accounts import Account
+from heatprint_host.console.rendering import render
+from heatprint_host.console.sessions import Notice, Session
+from heatprint_host.site import Site
+
+_BY_SCRIPT = "x-heatprint"  # console.js sets this header to "refresh" or "submit"
+
+
+class SignedOut(Exception):
+    pass
+
+
+@dataclass
+class Visit:
+    request: Request
+    session: Session
+    fields: FormData | QueryParams
+
+    def __post_init__(self) -> None:
+        account = self.session.account
+        self.site: Site = self.request.app.state.site.acting_as(f"console:{account.name}")
+        self.is_admin = account.role == "admin"
+
+    def __getitem__(self, name: str) -> str:
+        """A field of the form or the query, empty if it was not given."""
+        return next(iter(self.every(name)), "")
+
+    def every(self, name: str) -> list[str]:
+        return [value for value in self.fields.getlist(name) if isinstance(value, str) and value]
+
+    def number(self, name: str) -> int | None:
+        text = self[name]
+        if text and not (text.isdecimal() and len(text) < 19):
+            raise HeatprintError(f"{text[:40]!r} is not a whole number")
+        return int(text) if text else None
+
+    def page(self, template: str, status: int = 200, **values: Any) -> Response:
+        notice = None
+        if not _is_refresh(self.request):
+            notice, self.session.notice = self.session.notice, None
+        zone = rules.time_zone(self.site)
+        return HTMLResponse(
+            render(template, visit=self, notice=notice, zone=zone, **values), status
+        )
+
+    def done(self, then: str, text: str, secret: str | None = None) -> Response:
+        self.session.notice = Notice(text, secret)
+        return redirect(self.request, then)
+
+    def confirm_password(self) -> None:
+        """For what an unattended browser must not be enough to do."""
+        check_password(self.request, self.session.account.name, self["password"])
+
+
+def check_password(request: Request, name: str, password: str) -> Account:
+    state, address = request.app.state, address_of(request)
+    if wait_s := state.throttle.guess(name, address, time.monotonic()):
+        raise HTTPException(
+            429,
+            f"too many wrong passwords: try again in {math.ceil(wait_s / 60)} min",
+            {"Retry-After": str(math.ceil(wait_s))},
+        )
+    account = accounts.listing(state.site).get(name)
+    if accounts.has_password(account, password) and account:
+        state.throttle.forgive(name, address)
+        return account
+    with state.site.writing() as tx:  # an unknown name may be a password in the wrong field
+        audit.note(tx, "password_refused", account=account and name, address=address)
+    raise HTTPException(403, "the name or the password is wrong")
+
+
+def redirect(request: Request, url: str) -> Response:
+    if _BY_SCRIPT in request.headers:  # which would follow a redirect unseen
+        return Response(status_code=204, headers={"Location": url})
+    return RedirectResponse(url, 303)
+
+
+def download(name: str, chunks: Iterable[str | bytes]) -> Response:
+    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    return StreamingResponse(chunks, headers=headers, media_type="application/octet-stream")
+
+
+def address_of(request: Request) -> str:
+    return request.client.host if request.client else ""
+
+
+def cookie_name(request: Request) -> str:
+    return "__Host-heatprint" if request.scope["scheme"] == "https" else "heatprint"
+
+
+def _is_refresh(request: Request) -> bool:
+    return request.headers.get(_BY_SCRIPT) == "refresh"
+
+
+def _session(request: Request) -> Session:
+    state, now_s = request.app.state, time.monotonic()
+    session: Session | None = state.sessions.find(request.cookies.get(cookie_name(request)), now_s)
+    if not session or session.account not in accounts.listing(state.site).values():
+        raise SignedOut
+    # A viewer's page may be a display on a wall. An admin's must not stay open by itself.
+    if session.account.role == "viewer" or not _is_refresh(request):
+        session.used_s = now_s
+    return session
+
+
+async def _anyone(request: Request, session: Annotated[Session, Depends(_session)]) -> Visit:
+    if request.method != "POST":
+        return Visit(request, session, request.query_params)
+    visit = Visit(request, session, await request.form(max_files=1))
+    if not hmac.compare_digest(visit["csrf"].encode(), session.csrf.encode()):
+        raise HTTPException(403, "that form is out of date: load the page again")
+    return visit
+
+
+async def _admin(request: Request, session: Annotated[Session, Depends(_session)]) -> Visit:
+    if session.account.role != "admin":
+        raise HTTPException(403, "that needs an admin's account")
+    return await _anyone(request, session)
+
+
+Anyone = Annotated[Visit, Depends(_anyone)]
+Admin = Annotated[Visit, Depends(_admin)]
