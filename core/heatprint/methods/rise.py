@@ -21,7 +21,7 @@ class Rise(PlateMethod[RiseMap, None, Surface]):
     features_type = RiseMap
     basis_type = type(None)
     template_type = Surface
-    prior = Curve((0.15, 0.115, 0.098, 0.088))
+    prior = Curve((0.16, 0.125, 0.107, 0.098))
 
     def extract(self, capture: Recording) -> RiseMap | Unsuitable:
         return rise_map(capture)
@@ -45,7 +45,7 @@ def _coverage(laid: Overlay) -> float:
 
     Part of a hand fits more strangers than the whole does, so it must fit that much better.
     """
-    near = np.minimum(smoothed(laid.weights(MISFIT) * MISFIT**2, 2) / 0.45, 1)
+    near = np.minimum(smoothed(laid.weights(MISFIT) * MISFIT**2, 2) / 0.33, 1)
     outline = (laid.slopes**2).sum(axis=0) + 1e-9
     return max(float(near @ outline / outline.sum()), 0.01)
 

@@ -17,12 +17,13 @@ class Leftover(NamedTuple):
     base_c: np.ndarray  # its sensor's warmth when the climb began
     base_s: np.ndarray  # and when that was: the touch, or a later first reading
     untouched_c: np.ndarray  # what the reading would have been with no touch
+    error_c: np.ndarray  # and how far off that may be
 
 
 def leftover(touch: Touch) -> Leftover:
-    sensors, celsius, seconds = touch.readings
+    sensors, _, seconds = touch.readings
     if not touch.leftover:
-        return Leftover(*np.tile([[0.0], [touch.start_s], [0.0]], len(sensors)))
+        return Leftover(*np.tile([[0.0], [touch.start_s], [0.0], [0.0]], len(sensors)))
     base_c, base_s = _bases(touch)
     known = ~np.isnan(base_c)
     rates = _rates(touch, filled(base_c))
@@ -33,7 +34,10 @@ def leftover(touch: Touch) -> Leftover:
         maps_c.append(maps_c[-1] + _STEP_S * rates @ _losses(maps_c[-1]))
     step, part = np.divmod(np.clip(seconds - base_s[sensors], 0, LONGEST_S) / _STEP_S, 1)
     before_c, after_c = np.array(maps_c)[[step.astype(int), step.astype(int) + 1], sensors]
-    return Leftover(maps_c[0][sensors], base_s[sensors], before_c + part * (after_c - before_c))
+    untouched_c = before_c + part * (after_c - before_c)
+    guessed_c = np.where(known, 0, 0.5 * maps_c[0][NEIGHBOURS].std(axis=0))[sensors]
+    error_c = np.sqrt(touch.noise_c**2 + (0.015 * untouched_c) ** 2 + guessed_c**2)
+    return Leftover(maps_c[0][sensors], base_s[sensors], untouched_c, error_c)
 
 
 def filled(values: np.ndarray) -> np.ndarray:

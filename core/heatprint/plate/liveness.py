@@ -51,7 +51,7 @@ def pattern(probe: RiseMap, template: Surface) -> Pattern:
     ways = np.block(
         [
             [warmth, np.zeros_like(warmth)],
-            [contact * (1 - laid.age / 3), contact / -1.5],
+            [contact * (1 - (laid.age + laid.era) / 3), contact / -1.5],
             [np.zeros_like(curve), curve],
         ]
     )
@@ -69,7 +69,7 @@ def pattern(probe: RiseMap, template: Surface) -> Pattern:
 
 def _skin_pattern(laid: Overlay) -> np.ndarray:
     """The skin's relative warmth, inside the hand, less what a cast's outline would also give."""
-    rise = np.maximum(laid.rise, 0.1)
+    rise = np.maximum(laid.rise - laid.era * laid.growth, 0.1)
     inside = ((np.minimum(rise, smoothed(rise) + 0.1) - 0.55) / 0.15).clip(0, 1)
     warmth = np.log(rise) + _RISE_PER_GROWTH * laid.growth / rise
     outline = np.array([np.ones_like(rise), _ALONG, *(rise - smoothed(rise, n) for n in (1, 3, 8))])
@@ -81,7 +81,7 @@ def _skin_pattern(laid: Overlay) -> np.ndarray:
 def _warmth_ways(laid: Overlay) -> np.ndarray:
     sought = 100 * _skin_pattern(laid)  # so large that its prior does not count
     gains = np.vstack([sought, WARMTHS, 0.06 * FLUSHES])
-    return np.vstack([laid.expected * gains, *laid.doubts(), 0.5 * laid.growth])
+    return np.vstack([laid.expected * gains, *laid.doubts()])
 
 
 def _contact_ways(laid: Overlay) -> np.ndarray:

@@ -5,13 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from heatprint.kernels.plate.spline import sample
-from heatprint.plate.geometry import POSITIONS_MM
+from heatprint.plate.geometry import POSITIONS_MM, smoothed
 from heatprint.plate.play import FLUSHES, LEANS, MOVES_MM, WARMTHS
 from heatprint.plate.rise import RiseMap
 from heatprint.plate.surface import Surface
 
 MISFIT = 0.06  # what separates two touches of one hand at a sensor, beyond its noise
 _REDUNDANCY = 3.0  # neighbours share their misfit, so that it takes this many to say one thing
+_EDGE_MM = 10.0
 _ROUNDS = 3
 _HOME_MM = np.ascontiguousarray(POSITIONS_MM.T, np.float32)
 _MOVES, _POSES = len(MOVES_MM), len(MOVES_MM) + len(WARMTHS)
@@ -32,6 +33,7 @@ class Overlay(NamedTuple):
     difference: np.ndarray  # the probe less that
     precision: np.ndarray
     leftover: np.ndarray | None
+    era: float  # the probe's mean age, which `rise` is for and `age` counts from
 
     @property
     def partial(self) -> np.ndarray:
@@ -43,10 +45,10 @@ class Overlay(NamedTuple):
 
     def doubts(self) -> list[np.ndarray]:
         """What a wrong lag, leak, room temperature or pressure would add to the difference."""
-        partial, weights = self.partial, self.precision * self.rise**2
-        later = self.age - weights @ self.age / (weights.sum() + 1e-6)  # or it would pass for gain
-        doubts = [2 * self.bend, 0.4 * partial, np.full_like(partial, 0.03), self.bend * later]
-        doubts += [(0.2 * self.expected + 0.1 * partial) * later, 0.5 * self.growth * self.age]
+        partial = self.partial
+        doubts = [2 * self.bend, 0.4 * partial, np.full_like(partial, 0.03), self.bend * self.age]
+        doubts += [(0.2 * self.expected + 0.1 * partial) * self.age, self.growth]
+        doubts += [0.3 * self.growth * self.age, partial * (self.rise - 0.5)]
         if self.leftover is not None:
             doubts += [0.05 * self.leftover, 0.15 * self.leftover * self.expected]
         return doubts
@@ -58,6 +60,9 @@ def register(probe: RiseMap, template: Surface) -> Overlay:
     precision *= template.seen
     leftover = None if probe.leftover is None else probe.leftover.astype(np.float32)
     rise_knots, growth_knots = template.knots
+    telling = np.minimum(precision * MISFIT, 1) ** 2 * (rise > 0.4)
+    era = float(telling @ age / (telling.sum() + 1e-6))
+    rise_knots, age = rise_knots + era * growth_knots, age - era
 
     def overlay(pose: np.ndarray) -> Overlay:
         moves_mm = pose[:_MOVES] @ MOVES_MM.reshape(_MOVES, -1)
@@ -67,7 +72,7 @@ def register(probe: RiseMap, template: Surface) -> Overlay:
         expected = height + growth * age
         return Overlay(
             *(pose, points_mm, gain, height, found[1:3], bend, growth, age, expected),
-            *(rise / gain - expected, precision * gain, leftover),
+            *(rise / gain - expected, precision * gain, leftover, era),
         )
 
     laid = overlay(np.zeros(_POSES, np.float32))
@@ -78,13 +83,16 @@ def register(probe: RiseMap, template: Surface) -> Overlay:
 
 def misfit(laid: Overlay) -> float:
     """What no play of the hand explains, as a share of the whole map."""
-    patches = [0.15 * laid.expected * FLUSHES, 0.15 * laid.partial * LEANS]
-    amounts, residual = _explain(laid, patches)
+    pressed = laid.partial * (0.2 + 1.5 * smoothed(laid.rise, 4) ** 3)  # hollows, more than edges
+    amounts, residual = _explain(laid, [0.15 * laid.expected * FLUSHES, pressed * LEANS])
     weights = laid.weights(MISFIT)
     unexplained = weights @ residual**2 + _REDUNDANCY * (amounts @ amounts)
     # Against the fainter of the two, so that nothing is gained by fading one of them out.
-    size = min(weights @ laid.expected**2, weights @ (laid.expected + laid.difference) ** 2)
-    return float(np.sqrt((unexplained + 1e-3) / (size + 1e-3)))
+    size = weights @ laid.expected**2 + 1e-3
+    fainter = min(size, weights @ (laid.expected + laid.difference) ** 2 + 1e-3)
+    # A blurred map, from a leaky plate or a long touch, makes all hands look alike.
+    sharpness = weights @ (_EDGE_MM**2 * laid.slopes**2).sum(axis=0) / size + 1e-3
+    return float(np.sqrt((unexplained + 1e-3) / (fainter * sharpness**0.85)))
 
 
 def ridge(ways: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

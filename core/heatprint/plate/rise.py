@@ -14,7 +14,8 @@ from heatprint.plate.leftover import leftover
 from heatprint.plate.touch import Touch, find_touch
 
 _REFERENCE_S = 3.0  # the time into the touch that a rise is quoted for
-_LANDING_S = 0.05  # the parts of a hand do not land together
+_FIRM = 0.9  # the rise of skin that lies flat on a sensor
+_LANDING_S = 0.03  # the parts of a hand do not land together
 _LEVEL = 0.85
 _LEAST_CONTRAST_C = 1.5  # how far above the room full contact would take a sensor
 _LEAST_FINGERS_C = 0.7
@@ -27,7 +28,7 @@ class RiseMap(msgspec.Struct, frozen=True, eq=False):
 
     rise: np.ndarray
     precision: np.ndarray  # 1 / the standard error of the rise
-    age: np.ndarray  # log(time into the touch / 3 s), averaged over the sensor's readings
+    age: np.ndarray  # when it was read: -2 at the touch, 0 after 3 s, and 2 in the end
     growth: np.ndarray  # the change of rise with age
     growth_precision: np.ndarray
     leftover: np.ndarray | None  # the earlier heat that was subtracted, in the units of the rise
@@ -41,10 +42,10 @@ def rise_map(recording: Recording) -> RiseMap | Unsuitable:
 
 def _rise_map(touch: Touch) -> RiseMap | Unsuitable:
     earlier = leftover(touch)
-    during = touch.readings.seconds > earlier.base_s + _LANDING_S
+    during = touch.readings.seconds > earlier.base_s + 2 * _LANDING_S
     if during.sum() < _LEAST_TOUCHED:
         return Unsuitable("too_few_sensors")
-    sensors, celsius, seconds, base_c, base_s, untouched_c = (
+    sensors, celsius, seconds, base_c, base_s, untouched_c, error_c = (
         values[during] for values in (*touch.readings, *earlier)
     )
     excess_c = celsius - touch.room_c
@@ -54,12 +55,17 @@ def _rise_map(touch: Touch) -> RiseMap | Unsuitable:
     if contrast_c < _LEAST_CONTRAST_C:
         return Unsuitable("low_contrast")
     span_c = np.maximum(base_c + (contrast_c - base_c) * climbed - untouched_c, 0.02)
-    noise_c = np.hypot(touch.noise_c * (1.4 if touch.leftover else 1), 0.03 * untouched_c)
+    noise_c = np.hypot(touch.noise_c, error_c)
+    # Earlier heat fades faster under the skin. Past firm contact, a higher rise is warmer skin.
+    contact = ((excess_c - untouched_c) / span_c / _FIRM).clip(-0.3, 1)
+    remains_c = untouched_c + contact * (base_c * (1 - climbed) - untouched_c)
+    rise = (excess_c - remains_c) / (contrast_c * climbed)
+    held_s = seconds - touch.start_s
     found = _per_sensor(
         sensors,
-        rise=(excess_c - untouched_c) / span_c,
+        rise=rise,
         variance=(noise_c / span_c) ** 2 + (_LANDING_S / (seconds - base_s)) ** 2 + 0.01**2,
-        age=np.log((seconds - touch.start_s) / _REFERENCE_S),
+        age=4 * held_s / (held_s + _REFERENCE_S) - 2,
         subtracted=untouched_c / span_c,
     )
     if isinstance(found, Unsuitable):

@@ -120,13 +120,13 @@ def _onset(
 ) -> tuple[float, float]:
     """The start and lag that explain the readings best, from a grid that closes in on them."""
     bounds, seconds, excess_c = _series(readings, seen_s, room_c)
-    excess = excess_c / (2 * noise_c + 0.04 * max(excess_c.max(), 0))
+    excess = excess_c / (2 * noise_c + 0.025 * max(excess_c.max(), 0))
     first_s = readings.seconds.min() - seen_s
     starts_s, lags_s = np.linspace(-LONGEST_S, -0.02, 26), np.geomspace(1.0, 16.0, 5)
     for _ in range(3):
         costs = onset_costs(bounds, seconds - seen_s, excess, starts_s, lags_s, leftover)
         # Where the readings do not say: a touch as the recording began, and a middling lag.
-        costs += np.log(lags_s / 4) ** 2 + np.abs(starts_s[:, None] - first_s) / 2
+        costs += np.log(lags_s / 4) ** 2 + np.tanh(np.abs(starts_s[:, None] - first_s) / 2)
         start, lag = np.unravel_index(costs.argmin(), costs.shape)
         start_s, lag_s = float(starts_s[start]), float(lags_s[lag])
         starts_s = np.minimum(start_s + np.linspace(-1, 1, 9) * np.diff(starts_s).max(), -0.02)
@@ -146,6 +146,7 @@ def _series(
         rows, columns = np.divmod(sensors, COLUMNS)
         sensors = rows // 2 * COLUMNS + columns // 2  # neighbours stand in for each other
     counts, peaks_c = np.bincount(sensors), np.zeros(sensors.max() + 1)
+    counts[counts < np.sort(counts)[-min(4, len(counts))] / 2] = 0  # sentinels, where there are any
     np.maximum.at(peaks_c, sensors, (celsius - room_c) * (counts[sensors] > 1))
     warmest = np.flatnonzero((counts > 0) & (peaks_c >= 0.4 * peaks_c.max()))
     sampled = warmest[:: counts[warmest].sum() // _TIMED_READINGS + 1]

@@ -17,11 +17,12 @@ SENTINELS = np.array([np.hypot(*(POSITIONS_MM - pad).T).argmin() for pad in _PAD
 
 _IDLE_REQUEST_S, _TOUCH_REQUEST_S = 0.2, 0.25
 _TOUCH_C = 0.35  # by which three sentinels must rise within _MEMORY_S
-_LIFT_C = 0.12  # by which their mean must fall
+_LIFT_C = 0.2  # by which most of those must fall
 _MEMORY_S = 4.0
 _FIRST_LOOK_SENSORS, _FIRST_LOOK_S, _LOOK_SPACING = 540, 0.7, 1.4
 _COMPLETE_S, _LONGEST_S = 4.5, 10.0
 _SCANS = 28
+_KEPT_AGES = (1, 2, 3, 4, 8, 12)  # of the requests before a touch, counting back
 _COOLED_S, _DRIFT_S = 240.0, 120.0
 
 
@@ -39,13 +40,16 @@ def _reading_order() -> np.ndarray:
 _ORDER = _reading_order()
 
 
+def _without_sentinels(readings: Readings) -> Readings:
+    return Readings(*(values[: -len(SENTINELS)] for values in readings))
+
+
 class _Contact:
     """The readings of one touch, with those that came just before it."""
 
-    def __init__(self, start_s: float, touched: np.ndarray) -> None:
+    def __init__(self, start_s: float, lowest_c: np.ndarray) -> None:
         self.start_s = self.peak_s = start_s
-        self.touched = touched  # which sentinels the hand is on
-        self.peak_c = -np.inf
+        self.lowest_c = self.highest_c = lowest_c  # of each sentinel
         self.read = 0  # sensors of the round
         self.stage, self.next_look_s, self.next_sentinels_s = 0, _FIRST_LOOK_S, 0.0
         self.complete = False
@@ -97,7 +101,7 @@ class PlateWatch:
         return self._present(self._contact, seconds[-1]) if self._contact else None
 
     def _forget(self, before_s: float) -> None:
-        while len(self._recent) > 1 and self._recent[0].seconds[-1] < before_s:
+        while len(self._recent) > 2 and self._recent[0].seconds[-1] < before_s:
             self._recent.popleft()
 
     def _follow_drift(self, readings: Readings) -> None:
@@ -114,32 +118,32 @@ class PlateWatch:
         if len(self._recent) < 3:
             return None
         history_c = np.array([readings.celsius[-len(SENTINELS) :] for readings in self._recent])
-        rises_c = history_c[-1] - np.fmin.reduce((history_c[:-2] + history_c[1:-1]) / 2)
-        if np.sum(rises_c > _TOUCH_C) < 3:
+        lowest_c = np.fmin.reduce((history_c[:-2] + history_c[1:-1]) / 2)
+        if np.sum(history_c[-1] - lowest_c > _TOUCH_C) < 3:
             return None
-        contact = _Contact(now_s - _IDLE_REQUEST_S, rises_c > _TOUCH_C)
-        # Newest first: enough to show each sensor's state before the touch, and how it was cooling.
-        needed, before = np.full(SENSORS, 4), []
-        for age, readings in enumerate(reversed(self._recent)):
-            kept = needed[readings.sensors] > (0 if age >= 6 or age < 2 else 3)
-            needed[readings.sensors[kept]] -= 1
-            before.append(Readings(*(values[kept] for values in readings)))
-        for readings in reversed(before):
-            contact.keep(readings)
+        contact = _Contact(now_s - _IDLE_REQUEST_S, lowest_c)
+        for age, readings in zip(range(len(self._recent), 0, -1), self._recent, strict=True):
+            if age in _KEPT_AGES:
+                contact.keep(readings)
+            elif self._sensor_s * SENSORS > 2 * _IDLE_REQUEST_S:  # each holds other sensors
+                contact.keep(_without_sentinels(readings))
         self._number += 1
         self._next = 0
         return contact
 
     def _follow(self, contact: _Contact, readings: Readings) -> Presentation:
         now_s, others = readings.seconds[-1], len(readings.sensors) - len(SENTINELS)
-        sentinels_c = readings.celsius[others:][contact.touched]
-        mean_c = sentinels_c.mean() if np.isfinite(sentinels_c).all() else -np.inf
-        if mean_c < contact.peak_c - _LIFT_C or mean_c == -np.inf:
-            self._contact, self._quiet_since_s = None, now_s
+        sentinels_c = (readings.celsius[others:] + self._recent[-2].celsius[-len(SENTINELS) :]) / 2
+        contact.highest_c = np.fmax(contact.highest_c, sentinels_c)
+        rises_c, falls_c = contact.highest_c - contact.lowest_c, contact.highest_c - sentinels_c
+        falls_c = falls_c[(rises_c > _TOUCH_C) & np.isfinite(falls_c)]
+        fall_c = np.median(falls_c) if len(falls_c) else np.inf
+        if fall_c > _LIFT_C:
+            self._contact, self._quiet_since_s, self._next = None, now_s, 0
             self._forget(contact.peak_s + _TOUCH_REQUEST_S / 2)
-            return self._present(contact, contact.peak_s, lifted=True)
-        if mean_c > contact.peak_c - _LIFT_C / 3:
-            contact.peak_c, contact.peak_s = max(mean_c, contact.peak_c), now_s
+            return self._present(contact, contact.peak_s - _TOUCH_REQUEST_S, lifted=True)
+        if fall_c < _LIFT_C / 3:
+            contact.peak_s = now_s
         if not contact.complete:
             self._grow(contact, readings, others)
         return self._present(contact, now_s)
@@ -150,7 +154,7 @@ class PlateWatch:
             contact.keep(readings)
             contact.next_sentinels_s = 1.15 * held_s
         else:
-            contact.keep(Readings(*(values[:others] for values in readings)))
+            contact.keep(_without_sentinels(readings))
         contact.read += others
         if contact.read >= _FIRST_LOOK_SENSORS and held_s >= contact.next_look_s:
             contact.stage = min(contact.stage + 1, EARLY_LOOKS)
