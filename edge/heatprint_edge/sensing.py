@@ -71,9 +71,8 @@ class Sensing(threading.Thread):
                 self._offer(watch.step(calibration.apply(plate.read(watch.wanted()))))
 
     def _watch_camera(self, settings: CameraSettings) -> None:
-        from heatprint.camera.watch import CameraWatch
-
         from heatprint.camera.calibration import FlatField
+        from heatprint.camera.watch import CameraWatch
         from heatprint_edge.drivers.camera import Camera
 
         flat_field = None  # the camera's own shutter does most of that work

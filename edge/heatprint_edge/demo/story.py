@@ -24,7 +24,7 @@ from heatprint_edge.emulators.plate import PlateEmulator
 
 _CARDS = {"Ada": 1001, "Ben": 1002, "Cleo": 1003}  # also the seeds of their hands
 _STRANGER = 2001
-_TRIES = 3
+_TRIES = 5  # as many as the door allows
 _ENROLLMENT_SPEED = 10.0
 _IGNORED_HAND_S = 1.5
 
@@ -103,8 +103,8 @@ class Story:
         return terminal
 
     def _thing(self, seed: int, fake: Fake | None = None) -> Thing:
-        """A hand, or a copy of it, placed a little differently each time."""
-        person, visit = Person.random(seed), Visit.random(self._rng)
+        """A hand, or a copy of it, placed with care but a little differently each time."""
+        person, visit = Person.random(seed), Visit.random(self._rng, restlessness=0.6)
         thing = fake(person, visit, self._rng) if fake else hand(person, visit)
         return replace(thing, room_c=FAST_PLATE.room_c)
 

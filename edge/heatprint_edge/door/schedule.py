@@ -1,7 +1,7 @@
 """Whether a person may pass at a given moment."""
 
 import datetime
-from zoneinfo import ZoneInfo
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from heatprint.site import Member, Rules
 
@@ -23,7 +23,10 @@ def time_refusal(member: Member, rules: Rules, now_utc: float | None) -> str | N
 
 def _scheduled(schedules: tuple[str, ...], rules: Rules, now_utc: float) -> bool:
     # Going from UTC to the wall clock is never ambiguous, even when daylight saving changes.
-    wall = datetime.datetime.fromtimestamp(now_utc, ZoneInfo(rules.time_zone))
+    try:
+        wall = datetime.datetime.fromtimestamp(now_utc, ZoneInfo(rules.time_zone))
+    except ZoneInfoNotFoundError:  # the host's list of zones is newer than ours
+        return False
     day = _HOLIDAY if wall.date() in rules.holidays else wall.weekday()
     minute = wall.hour * 60 + wall.minute
     return any(
