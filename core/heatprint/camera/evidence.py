@@ -12,7 +12,7 @@ import msgspec
 import numpy as np
 
 from heatprint.camera.gauges import DIGIT, IS_WIDTH, KIND
-from heatprint.camera.variation import ALWAYS, BETWEEN, SOFT, SWELLING, WITHIN
+from heatprint.camera.variation import ALWAYS, BETWEEN, SWELLING, WITHIN
 from heatprint.kernels.misfit import excuses
 
 # The ways in which a capture goes wrong: one measure, one digit's whole width, or the whole edge.
@@ -20,8 +20,10 @@ _FAULTS = np.column_stack(
     [np.eye(len(KIND)), *(IS_WIDTH & (digit == DIGIT) for digit in range(5)), SWELLING]
 )
 _FAULT_COST = 8.0  # -2 log of the chance of each
-_STEADIEST = 0.7  # a session's captures agree better than those of different days ever will
+_PRINT_CREDIT = 3.0  # with fewer measures that count, strangers reach this much less by luck
 _PRIOR_SPREAD = 0.15  # of the logarithm of an adjustment
+_CURVES_MM = (0.12, 0.28)  # featureless, and as real fingers are
+_WITHHELD = (19.0, 4.0)
 
 Sizes = tuple[float, ...]
 
@@ -31,7 +33,7 @@ class Pairs(NamedTuple):
 
     differences: np.ndarray
     doubts: np.ndarray  # the variance beyond the usual, of both sides
-    soft: np.ndarray  # whether either has soft edges
+    softness: np.ndarray  # of the softer side
 
 
 class Spreads(msgspec.Struct, frozen=True):
@@ -46,12 +48,25 @@ def weigh(pairs: Pairs, spreads: Spreads) -> np.ndarray:
     one, faults = _costs(pairs, spreads.within, (0.0,) * len(BETWEEN))
     two, _ = _costs(pairs, spreads.within, spreads.between)
     # Faults are held against one hand only, or a gross mismatch would favour neither side.
-    return np.asarray((two - one - _FAULT_COST * faults) / 2)
+    return np.asarray((two - one - _FAULT_COST * faults) / 2 + _PRINT_CREDIT * (pairs.softness > 0))
+
+
+def caution(probe_values: np.ndarray, spreads: Spreads) -> float:
+    """Evidence to withhold while few people have shown how much hands differ at this site.
+
+    The usual spreads assume that fingers show knobs and curves of their own. An outline that shows
+    none would agree with any stranger's on having none, so far more is withheld from it.
+    """
+    curves_mm = np.sqrt(np.mean(probe_values[KIND == "curve"] ** 2))
+    withheld = np.interp(curves_mm, _CURVES_MM, _WITHHELD)
+    return float(withheld / max(spreads.people, 1) ** 0.65)
 
 
 def learn_spreads(same: Pairs, different: Pairs, people: int) -> Spreads:
     usual, nothing = Spreads(), (0.0,) * len(BETWEEN)
-    within = _likeliest(lambda sizes: _costs(same, sizes, nothing), usual.within, _STEADIEST)
+    # One session's captures agree too well, and a few people's say little about the next person's.
+    steadiest = float(np.clip(2.2 / np.sqrt(max(people, 1)), 0.5, 1))
+    within = _likeliest(lambda sizes: _costs(same, sizes, nothing), usual.within, steadiest)
     between = _likeliest(lambda sizes: _costs(different, within, sizes), usual.between, 0.2)
     return Spreads(within, between, people)
 
@@ -76,10 +91,10 @@ def _likeliest(
 
 def _costs(pairs: Pairs, within: Sizes, between: Sizes) -> tuple[np.ndarray, np.ndarray]:
     """Each pair's -2 log likelihood with its faults excused, and the number of those."""
-    costs, faults = np.zeros((2, len(pairs.soft)))
-    for soft in set(pairs.soft.tolist()):
-        rows = pairs.soft == soft
-        pulling, precision, log_determinant = _gaussian(within, between, soft)
+    costs, faults = np.zeros((2, len(pairs.softness)))
+    for softness in set(pairs.softness.tolist()):
+        rows = pairs.softness == softness
+        pulling, precision, log_determinant = _gaussian(within, between, softness)
         differences = pairs.differences[rows]
         pulls = differences @ pulling
         squares = np.einsum("ij,ij->i", pulls[:, : len(KIND)], differences)
@@ -89,10 +104,9 @@ def _costs(pairs: Pairs, within: Sizes, between: Sizes) -> tuple[np.ndarray, np.
 
 
 @lru_cache(maxsize=16)
-def _gaussian(within: Sizes, between: Sizes, soft: bool) -> tuple[np.ndarray, np.ndarray, float]:
-    causes = np.tensordot(np.square(within), WITHIN, 1) + np.tensordot(
-        np.square(between), BETWEEN, 1
-    )
-    covariance = 2 * (ALWAYS + causes + soft * SOFT)  # a difference has that of both sides
+def _gaussian(within: Sizes, between: Sizes, softness: int) -> tuple[np.ndarray, np.ndarray, float]:
+    sizes = np.array([*within[:-1], within[-1] * softness, *between])
+    causes = np.tensordot(sizes**2, np.concatenate([WITHIN, BETWEEN]), 1)
+    covariance = 2 * (ALWAYS + causes)  # a difference has that of both sides
     pulling = np.linalg.solve(covariance, _FAULTS)
     return pulling, _FAULTS.T @ pulling, float(np.linalg.slogdet(covariance).logabsdet)

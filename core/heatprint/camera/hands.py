@@ -22,7 +22,7 @@ LEAST_LENGTH_PX = 50
 _LOOKS = (
     Look(floor=0.06, bridge_mm=8),  # a bare hand, whose fingertips may be cold
     Look(floor=0.25, bridge_mm=16),  # a print in pieces, or a cluttered background
-    Look(floor=0.15, bridge_mm=8, parting=3.0),  # fingers that touch
+    Look(floor=0.15, bridge_mm=2, parting=3.0),  # fingers that touch
 )
 _MOST_PALMS = 20
 # Each clear digit that lies where it should is worth about 14.
@@ -66,7 +66,7 @@ def _search(image: np.ndarray) -> list[Hand]:
     tried: list[Palm] = []
     for palms in propose_palms(image):
         for palm in palms:
-            settled = any(hand.covers(palm) for hand in hands if _is_sure(hand))
+            settled = any(_settles(hand, palm) for hand in hands)
             if settled or len(tried) == _MOST_PALMS or any(map(palm.resembles, tried)):
                 continue
             tried.append(palm)
@@ -100,6 +100,12 @@ def _is_plausible(hand: Hand) -> bool:
 def _is_sure(hand: Hand) -> bool:
     # A piece's end may be a finger's, or only that of its first pad: then ask for more.
     return len(hand.digits) == 5 and hand.merit > _SURE_MERIT + 10 * (len(hand.pieces) > 1)
+
+
+def _settles(hand: Hand, palm: Palm) -> bool:
+    """Whether a place could only give the same hand again, and no better."""
+    too_narrow = hand.merit > _GOOD_MERIT and palm.radius_px < 0.8 * hand.palm.radius_px
+    return hand.covers(palm) and (_is_sure(hand) or too_narrow)
 
 
 def _distinct(hands: list[Hand]) -> list[Hand]:

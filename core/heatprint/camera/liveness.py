@@ -20,11 +20,11 @@ LEAST_FRAMES = 4
 LEAST_STILL_S = 0.4
 
 _SKIN_C = (22.0, 43.0)  # wide, since a small camera may be 5 °C out
-_LEAST_CONTRAST_C = 1.5
-_LEAST_PATTERN_C = 0.12
+_LEAST_CONTRAST_C = 1.0
+_LEAST_PATTERN_C = 0.08
 _MOST_HOLLOWNESS = 0.75
 _MOST_FADING_PER_S = 0.008
-_MOST_SURROUND = 0.55  # paper radiates 0.7 times as much as the ink on it
+_MOST_SURROUND = 0.5  # paper radiates 0.7 times as much as the ink on it
 _USUAL_FRAME_S = 1 / 9
 
 
@@ -56,7 +56,9 @@ def _signs_of_life(hand: Hand, frames_c: np.ndarray, seconds: np.ndarray) -> Ite
     rises_c = palms_c - rooms_c
     yield _SKIN_C[0] < palms_c.mean() < _SKIN_C[1] and hand.contrast > _LEAST_CONTRAST_C
     # A picture of a hand comes on a warm sheet.
-    yield hand.contrast > (1 - _MOST_SURROUND) * rises_c.mean()
+    beyond = hand.to_scene(np.array([d.tip_mm + 9 * d.direction for d in hand.digits.values()]))
+    surround_c = np.median(values_at(frames_c[0], beyond)) - rooms_c[0]
+    yield surround_c < _MOST_SURROUND * rises_c[0]
     # Blood keeps skin warm. Prints and paper cool.
     yield -np.polyfit(seconds - seconds[0], rises_c, 1)[0] < _MOST_FADING_PER_S * rises_c.mean()
     yield hand.hollowness < _MOST_HOLLOWNESS

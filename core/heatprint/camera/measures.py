@@ -39,6 +39,13 @@ def measure(hand: Hand, mm_per_pixel: float | None) -> tuple[np.ndarray, np.ndar
     return np.where(np.isfinite(doubts), values, 0), doubts
 
 
+def softness(hand: Hand) -> int:
+    """0 for a hand itself. For a print, known by its blur and hollow palm, 1 and up as it ages."""
+    blur_mm = hand.blur_mm
+    is_print = (blur_mm - 1.5) * hand.hollowness > 0.33 or blur_mm > 4.5
+    return int(np.clip(blur_mm - 1.6, 1, 4)) if is_print else 0
+
+
 def _read_gauges(hand: Hand) -> tuple[np.ndarray, np.ndarray]:
     values, doubts = np.full(len(KIND), np.nan), np.zeros(len(KIND))
     for number, digit in hand.digits.items():

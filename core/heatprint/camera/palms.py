@@ -25,8 +25,9 @@ def propose_palms(image: np.ndarray) -> Iterator[list[Palm]]:
     shrink = int(np.ceil(max(image.shape) / _WORKING_PX))
     small = cv2.blur(image, (shrink, shrink))[shrink // 2 :: shrink, shrink // 2 :: shrink]
     for mask in _warm_masks(cv2.GaussianBlur(small, (0, 0), 1.0)):
-        for region in (filled(mask), filled(closed(mask))):
-            yield [Palm(centre * shrink, radius * shrink) for centre, radius in _discs(region)]
+        whole, joined = (_discs(_filled(region), shrink) for region in (mask, closed(mask)))
+        in_pieces = whole and joined and joined[0].radius_px > 1.4 * whole[0].radius_px
+        yield from (joined, whole) if in_pieces else (whole, joined)
 
 
 def split_level(values: np.ndarray) -> float:
@@ -40,7 +41,7 @@ def split_level(values: np.ndarray) -> float:
     return float(ordered[split : split + 2].mean())
 
 
-def filled(mask: np.ndarray) -> np.ndarray:
+def _filled(mask: np.ndarray) -> np.ndarray:
     contours, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     return cv2.drawContours(np.zeros_like(mask), contours, -1, (1,), cv2.FILLED)
 
@@ -65,15 +66,15 @@ def _depth(mask: np.ndarray) -> np.ndarray:
     return cv2.distanceTransform(mask, cv2.DIST_L2, cv2.DIST_MASK_5)
 
 
-def _discs(mask: np.ndarray) -> list[tuple[complex, float]]:
+def _discs(mask: np.ndarray, shrink: int) -> list[Palm]:
     depth = _depth(np.pad(mask, 1))[1:-1, 1:-1].copy()
     least_px = max(_LEAST_RADIUS_PX, 0.3 * depth.max())
     depth[depth < 0.9 * cv2.dilate(depth, np.ones((7, 7), np.uint8))] = 0  # keep the ridges
-    discs: list[tuple[complex, float]] = []
+    discs: list[Palm] = []
     while len(discs) < _MOST_PALMS:
         _, radius, _, at = cv2.minMaxLoc(depth)
         if radius < least_px:
             break
-        discs.append((complex(*at), radius))
+        discs.append(Palm(complex(*at) * shrink, radius * shrink))
         cv2.circle(depth, at, round(1.5 * radius), (0,), cv2.FILLED)
     return discs

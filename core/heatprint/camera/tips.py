@@ -8,7 +8,7 @@ from heatprint.camera.anatomy import unit
 from heatprint.camera.outline import smoothed
 
 _LEAST_BEND_PER_MM = 1 / 40
-_LEAST_TURN = np.radians(45)  # all that shows of a finger which lies against a longer one
+_LEAST_TURN = np.radians(35)  # all that shows of a finger which lies against a longer one
 _CAP_MM = 13  # from the apex to where a finger's sides run straight
 _SIDE_MM = 110
 
@@ -53,7 +53,7 @@ def _apexes(bend: np.ndarray) -> list[int]:
 
 
 def _one_tip(bend: np.ndarray, first: tuple[int, int], second: tuple[int, int]) -> bool:
-    undented = bend[first[1] : second[0]].min() > -_LEAST_BEND_PER_MM
+    undented = bend[first[1] : second[0]].min() > -_LEAST_BEND_PER_MM / 2
     return bool(undented and second[1] - first[0] < 48)
 
 

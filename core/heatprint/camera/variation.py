@@ -58,15 +58,12 @@ WITHIN = np.array(
         _separate(_by_kind(knuckle=1.0)),
         _shared(_by_kind(valley=0.9)) + _separate(_by_kind(valley=0.9)),  # webs stretch
         _smooth(_by_kind(palm=0.8), 40.0) + _separate(_by_kind(palm=0.4)),
+        # Last, for prints only: the edge follows the pressure on each pad, and dips at creases.
+        _shared(0.4 * SWELLING)
+        + _shared(0.3 * _TAPER)
+        + _smooth(_by_kind(width=0.5), 25.0)
+        + _separate(_by_kind(width=0.3, curve=0.2, reach=0.3)),
     ]
-)
-
-# What a soft edge adds. In a print it follows the pressure on each pad, and dips at each crease.
-SOFT = (
-    _shared(0.4 * SWELLING)
-    + _shared(0.3 * _TAPER)
-    + _smooth(_by_kind(width=0.5), 25.0)
-    + _separate(_by_kind(width=0.3, curve=0.2, reach=0.3))
 )
 
 # From person to person: about 5% in size and 2 to 5% in each proportion. Adjusted likewise.

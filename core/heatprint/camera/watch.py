@@ -7,7 +7,7 @@ import numpy as np
 from heatprint.camera.liveness import LEAST_FRAMES
 from heatprint.captures import Footage, Presentation
 
-_WARM_C = 1.5  # over the background
+_WARM_C = 1.0  # over the background
 _LEAST_AREA_PX = 600  # the smallest hand that can be measured covers about 900
 _MOST_MOVEMENT = 0.1  # the share of its warmth that may shift while a hand counts as still
 _LOOK_EVERY_S = 0.6  # of stillness

@@ -16,7 +16,7 @@ from heatprint.camera.stack import noise_of, stack
 from heatprint.captures import Footage, Unsuitable
 from heatprint.methods.base import Method
 from heatprint.scale import Curve
-from heatprint.transport import EmdIndex, bound_vector, emd
+from heatprint.transport import EmdIndex, bound_vector
 
 _HALVINGS = 7  # 128 clusters
 _NEIGHBOURS = 5
@@ -40,7 +40,7 @@ class Hemd(Method[Footage, Print, None, Prints]):
     features_type = Print
     basis_type = type(None)
     template_type = Prints
-    prior = Curve((0.15, 0.09, 0.06, 0.045))
+    prior = Curve((0.095, 0.073, 0.06, 0.052))
 
     def extract(self, capture: Footage) -> Print | Unsuitable:
         points, strengths = _edge_points(stack(capture))
@@ -61,10 +61,7 @@ class Hemd(Method[Footage, Print, None, Prints]):
         return Prints(list(references))
 
     def distances(self, basis: None, probe: Print, templates: Sequence[Prints]) -> np.ndarray:
-        nearest = [
-            min(emd(probe.points, _scale(probe, r) * r.points) for r in template.references)
-            for template in templates
-        ]
+        nearest = [_index(probe, t.references).nearest(probe.points, k=1)[0][0] for t in templates]
         return np.maximum(nearest, _LEAST_DISTANCE)
 
     def nearest(
@@ -75,7 +72,7 @@ class Hemd(Method[Footage, Print, None, Prints]):
             return []
         owners = [i for i, template in enumerate(templates) for _ in template.references]
         references = [reference for template in templates for reference in template.references]
-        count = max(_NEIGHBOURS, top * max(len(template.references) for template in templates))
+        count = max(_NEIGHBOURS, (top - 1) * max(len(t.references) for t in templates) + 1)
         found = [(owners[i], distance) for i, distance in _search(probe, references, count)]
         votes = Counter(owner for owner, _ in found[:_NEIGHBOURS])
         least = dict(reversed(found))
@@ -85,13 +82,18 @@ class Hemd(Method[Footage, Print, None, Prints]):
         return list(zip(ranked, distances.tolist(), strict=True))
 
 
-def _search(probe: Print, references: list[Print], count: int) -> list[tuple[int, float]]:
-    """The references nearest to the probe or its mirror image, nearest first."""
+def _index(probe: Print, references: list[Print]) -> EmdIndex:
+    """The references in the probe's unit of length."""
     scales = np.array([_scale(probe, reference) for reference in references], np.float32)
-    index = EmdIndex(
+    return EmdIndex(
         np.array([reference.points for reference in references]) * scales[:, None, None],
         vectors=np.array([reference.bounds for reference in references]) * scales[:, None],
     )
+
+
+def _search(probe: Print, references: list[Print], count: int) -> list[tuple[int, float]]:
+    """The references nearest to the probe or its mirror image, nearest first."""
+    index = _index(probe, references)
     found = sorted(
         (float(distance), int(i))
         for flip in ((1, 1), (-1, 1))

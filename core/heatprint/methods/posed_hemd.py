@@ -6,17 +6,16 @@ from itertools import pairwise
 import msgspec
 import numpy as np
 
-from heatprint.camera.evidence import Pairs, Spreads, learn_spreads, weigh
+from heatprint.camera.evidence import Pairs, Spreads, caution, learn_spreads, weigh
 from heatprint.camera.gauges import KIND
 from heatprint.camera.hands import largest_hand
-from heatprint.camera.measures import measure
+from heatprint.camera.measures import measure, softness
 from heatprint.camera.pose import posed_outline
 from heatprint.captures import Footage, Unsuitable
 from heatprint.methods.base import Method
 from heatprint.scale import Curve
 from heatprint.transport import EmdIndex, bound_vector, emd
 
-_SOFT_MM = 3.1  # of blur, where a hollow palm counts for half of that
 _OUTLINE_WEIGHT = 2.0
 _USUAL_EMD_MM = 1.2  # as likely for one hand as for two
 _LEAST_EMD_MM = 0.3  # closer than this is luck
@@ -30,17 +29,17 @@ class Shape(msgspec.Struct, frozen=True, eq=False, array_like=True):
     """One hand, from one capture or merged from several. A left one is held as its mirror image."""
 
     left: bool
-    soft: bool  # whether its edges are, like a print's
+    softness: int
     values: np.ndarray
     doubts: np.ndarray
     points: np.ndarray  # the posed outline
     bounds: np.ndarray
 
     @classmethod
-    def of(cls, left: bool, soft: bool, values: np.ndarray, doubts: np.ndarray) -> "Shape":
+    def of(cls, left: bool, softness: int, values: np.ndarray, doubts: np.ndarray) -> "Shape":
         points = posed_outline(values)
         measures = values.astype(np.float32), doubts.astype(np.float32)
-        return cls(left, soft, *measures, points, bound_vector(points))
+        return cls(left, softness, *measures, points, bound_vector(points))
 
 
 class Shapes(msgspec.Struct, frozen=True, array_like=True):
@@ -55,14 +54,13 @@ class PosedHemd(Method[Footage, Shape, Spreads, Shapes]):
     features_type = Shape
     basis_type = Spreads
     template_type = Shapes
-    prior = Curve((2.0, 1.2, 0.8, 0.6))
+    prior = Curve((0.95, 0.8, 0.687, 0.606))  # evidence of 1, 4.5, 7.5 and 10
 
     def extract(self, capture: Footage) -> Shape | Unsuitable:
         hand = largest_hand(capture)
         if isinstance(hand, Unsuitable):
             return hand
-        soft = hand.blur_mm + 1.5 * hand.hollowness > _SOFT_MM
-        return Shape.of(hand.side == "left", soft, *measure(hand, capture.mm_per_pixel))
+        return Shape.of(hand.side == "left", softness(hand), *measure(hand, capture.mm_per_pixel))
 
     def fit(self, people: Sequence[Sequence[Shape]]) -> Spreads:
         same = [(a, b) for shapes in people for a, b in pairwise(shapes) if a.left == b.left]
@@ -120,13 +118,15 @@ def _flattened(templates: Sequence[Shapes]) -> tuple[list[int], list[Shape]]:
 def _stacked(shapes: Sequence[Shape]) -> Pairs:
     values = np.array([shape.values for shape in shapes], float).reshape(-1, len(KIND))
     doubts = np.array([shape.doubts for shape in shapes], float).reshape(-1, len(KIND))
-    return Pairs(values, doubts, np.array([shape.soft for shape in shapes], bool))
+    return Pairs(values, doubts, np.array([shape.softness for shape in shapes], int))
 
 
 def _pairs(these: Sequence[Shape], those: Sequence[Shape]) -> Pairs:
     """Row by row, or one shape against many."""
     a, b = _stacked(these), _stacked(those)
-    return Pairs(a.differences - b.differences, a.doubts + b.doubts, a.soft | b.soft)
+    return Pairs(
+        a.differences - b.differences, a.doubts + b.doubts, np.maximum(a.softness, b.softness)
+    )
 
 
 def _geometry(
@@ -134,7 +134,8 @@ def _geometry(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The evidence of the measures, and the share of them that both hands have."""
     pairs = _pairs([probe], shapes)
-    return weigh(pairs, spreads), np.isfinite(pairs.doubts).mean(axis=1)
+    evidence = weigh(pairs, spreads) - caution(probe.values, spreads)
+    return evidence, np.isfinite(pairs.doubts).mean(axis=1)
 
 
 def _outline_evidence(emd_mm: np.ndarray | float) -> np.ndarray:
@@ -146,12 +147,12 @@ def _distance(evidence: np.ndarray | float) -> np.ndarray:
 
 
 def _agrees(spreads: Spreads, reference: Shape, group: list[Shape]) -> bool:
-    alike = (reference.left, reference.soft) == (group[0].left, group[0].soft)
-    return alike and _geometry(spreads, reference, group)[0].max() > _DISAGREEMENT
+    alike = (reference.left, reference.softness) == (group[0].left, group[0].softness)
+    return alike and weigh(_pairs([reference], group), spreads).max() > _DISAGREEMENT
 
 
 def _merged(group: list[Shape]) -> Shape:
     values, doubts, _ = _stacked(group)
     weights = 1 / (1 + doubts)
     mean = (weights * values).sum(axis=0) / np.maximum(weights.sum(axis=0), 1e-9)
-    return Shape.of(group[0].left, group[0].soft, mean, doubts.min(axis=0))
+    return Shape.of(group[0].left, group[0].softness, mean, doubts.min(axis=0))
