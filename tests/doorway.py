@@ -1,59 +1,115 @@
-"""People at a plate terminal: the real watch and attempt, on a simulated plate and its clock."""
+"""People at a plate door: the real driver, watch and entrance, on an emulator's own clock."""
+
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 
-from heatprint.attempt import Attempt
-from heatprint.plate.readings import Readings
+from heatprint.events import Decision
+from heatprint.plate.calibration import MIN_SCANS, calibrate
 from heatprint.plate.watch import PlateWatch
-from heatprint.scale import DEFAULT_THRESHOLD
-from heatprint.simulation.plate import SimulatedPlate
+from heatprint.simulation.plate import PlateSettings
+from heatprint.site import Member, Rules
+from heatprint.wire.door_board import Card
+from heatprint_edge.door.clock import Now
+from heatprint_edge.door.entrance import Admit, Entrance
+from heatprint_edge.door.lockout import Lockouts
+from heatprint_edge.drivers.plate import Plate
+from heatprint_edge.emulators.plate import PlateEmulator
+from heatprint_edge.settings import EntrySettings, LockoutSettings
 
-TIME_OUT_S = 12.0
+PAPER_PLATE = PlateSettings()
+FAST_PLATE = PlateSettings(sensor_s=0.25 / 1012)
+TIME_OUT_S = 14.0
+
+
+@contextmanager
+def doorway(settings, seed=0):
+    key = bytes(32)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        PlateEmulator(Path(folder, "plate"), key, settings, seed, realtime=False) as emulator,
+        Plate(emulator.port, key) as plate,
+    ):
+        yield Doorway(emulator, plate)
 
 
 class Doorway:
-    def __init__(self, settings, rng):
-        self.plate = SimulatedPlate(settings, noise=rng)
-        self.watch = PlateWatch()
-        self.now_s = 0.0
-
-    def read(self, sensors):
-        seconds = self.now_s + self.plate.settings.sensor_s * np.arange(1, len(sensors) + 1)
-        self.now_s = seconds[-1] + 0.002
-        celsius = self.plate.read(sensors, seconds) - self.plate.offsets_c[sensors]
-        return Readings(sensors, celsius, seconds)
+    def __init__(self, emulator, plate):
+        self.emulator, self.plate, self.watch = emulator, plate, PlateWatch()
+        self.calibration = calibrate(np.array([scan.celsius for scan in plate.scans(MIN_SCANS)]))
+        self.wait(5.0)
 
     def watch_for(self, for_s):
-        end_s = self.now_s + for_s
-        while self.now_s < end_s:
-            if presentation := self.watch.step(self.read(self.watch.wanted())):
+        end_s = self.emulator.now_s + for_s
+        while self.emulator.now_s < end_s:
+            readings = self.calibration.apply(self.plate.read(self.watch.wanted()))
+            if presentation := self.watch.step(readings):
                 yield presentation
 
     def wait(self, for_s):
         return list(self.watch_for(for_s))
 
-    def touch(self, thing):
-        self.plate.touch(thing, self.now_s)
-
-    def lift(self):
-        self.plate.lift(self.now_s)
+    def rest(self, room_c=None):
+        """Let the plate cool, perhaps in another room."""
+        self.wait(1.5)
+        self.emulator.simulated.room_c = room_c or self.emulator.simulated.room_c
+        self.emulator.jump(200.0 if room_c else 120.0)
+        self.wait(1.5)
 
     def capture(self, thing):
-        """Hold until the watch has enough to enroll from."""
-        self.touch(thing)
-        capture = next(seen.capture for seen in self.watch_for(TIME_OUT_S) if seen.complete)
-        self.lift()
-        return capture
+        """Wait for the plate to cool, then hold until there is enough to enroll from."""
+        self.wait(1.5)
+        while not self.watch.cool:
+            self.wait(1.0)
+        self.emulator.touch(thing)
+        seen = next((seen for seen in self.watch_for(TIME_OUT_S) if seen.complete), None)
+        self.emulator.lift()
+        return seen and seen.capture
 
     def attempt(self, thing, model, claims):
-        """For each claim (a template) the verdict, or None, and the time from the touch to it."""
-        self.touch(thing)
-        start_s, results = self.now_s, {}
-        attempts = [Attempt(model, {"": [claim]}, DEFAULT_THRESHOLD) for claim in claims]
+        """One touch, at as many doors as there are claimed templates.
+
+        For each, the Decision (None after a time-out) and the seconds from the touch to it.
+        """
+        if thing:
+            self.emulator.touch(thing)
+        start_s, results = self.emulator.now_s, {}
+        doors = [_claimed(model, claim, start_s) for claim in claims]
         for presentation in self.watch_for(TIME_OUT_S):
-            for index, attempt in enumerate(attempts):
-                if index not in results and (verdict := attempt.look(presentation)):
-                    results[index] = verdict, self.now_s - start_s
-            if len(results) == len(claims):
+            now = Now(self.emulator.now_s, None)
+            for index in set(range(len(doors))) - set(results):
+                for effect in doors[index].hand(presentation, now):
+                    decision = effect.decision if isinstance(effect, Admit) else effect
+                    if isinstance(decision, Decision):
+                        results[index] = decision, now.monotonic_s - start_s
+            if len(results) == len(doors):
                 break
-        return [results.get(index, (None, TIME_OUT_S)) for index in range(len(claims))]
+        self.wait(0.4)  # the time that it takes to notice the lamp
+        self.emulator.lift()
+        return [results.get(index, (None, TIME_OUT_S)) for index in range(len(doors))]
+
+
+def accepted(result):
+    return result[0] is not None and result[0].outcome == "accept"
+
+
+class _Roster:
+    rules, age_s = Rules(), 0.0
+
+    def __init__(self, model, template):
+        self.model, self._member = model, Member("owner", (1,), templates=(template,))
+
+    def member(self, _):
+        return self._member
+
+    by_card = member
+
+
+def _claimed(model, template, now_s):
+    lockouts = Lockouts(LockoutSettings(), {}, now_s)
+    entrance = Entrance(EntrySettings(), _Roster(model, template), lockouts)
+    entrance.tick(Now(now_s, None))
+    entrance.read(Card(1, 26), Now(now_s, None))
+    return entrance

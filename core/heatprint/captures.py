@@ -52,3 +52,4 @@ class Presentation(msgspec.Struct, frozen=True):
     complete: bool  # long enough to enroll from; holding on adds nothing
     lifted: bool  # the last one of this number
     stage: int = 0  # counts up, to at most EARLY_LOOKS, when enough is new to look again
+    cool: bool = True  # whether the sensor had lost the last hand's heat: enrollment needs that

@@ -1,4 +1,4 @@
-"""Writing a file so that a power cut leaves the old one or the new one, never half of either."""
+"""Files: writing one so that a power cut leaves the old or the new, never half of either."""
 
 import fcntl
 import os
@@ -6,6 +6,8 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+_CLUTTER = {"thumbs.db", "desktop.ini", "__macosx"}
 
 
 def write_private(path: Path, data: bytes) -> None:
@@ -40,3 +42,9 @@ def locked(folder: Path) -> Iterator[None]:
         yield
     finally:
         os.close(descriptor)
+
+
+def visible(path: Path, folder: Path) -> bool:
+    """Whether a user put it in the folder, and not their file manager."""
+    parts = path.relative_to(folder).parts
+    return not any(part.startswith(".") or part.lower() in _CLUTTER for part in parts)

@@ -16,7 +16,7 @@ _POINTS = -10 * np.log10(_RATES)
 _DEVIATES = np.array([NormalDist().inv_cdf(rate) for rate in _RATES])
 _TRUSTED_POINTS = 60.0
 _PEOPLE_TO_LOOSEN = 10  # resampling fewer says too little about those who were not enrolled
-_PAIRS_IN_TAIL = 4  # so that one pair of twins, or one hand enrolled twice, does not set the scale
+_PAIRS_IN_TAIL = 4  # so that one pair of lookalikes does not set the scale
 _RESAMPLES = 200
 
 
@@ -63,9 +63,9 @@ class Scale(msgspec.Struct, frozen=True):
 
 def fit_scale(prior: Curve, pairs: np.ndarray, distances: np.ndarray) -> Scale:
     """From strangers' distances. `pairs` is (n, 2): whose probe, and whose template."""
-    if not len(distances):
+    if not len(distances) or not (apart := ~_same_hand(prior, pairs, distances)).any():
         return Scale(prior)
-    order = np.argsort(distances)
+    order = np.flatnonzero(apart)[np.argsort(distances[apart])]
     pairs, logs = pairs[order], np.log(np.maximum(distances[order], 1e-12))
     distinct = len(np.unique(np.sort(pairs, axis=1), axis=0))
     estimate = _quantiles(prior, logs, np.ones(len(logs)), distinct)
@@ -80,6 +80,19 @@ def fit_scale(prior: Curve, pairs: np.ndarray, distances: np.ndarray) -> Scale:
 def search_cost(people: int) -> float:
     """The extra points that keep a search's false-accept rate at that of a single claim."""
     return 10 * math.log10(max(people, 1))
+
+
+def _same_hand(prior: Curve, pairs: np.ndarray, distances: np.ndarray) -> np.ndarray:
+    """Which distances are from one hand under two names, as when an installer tries a door.
+
+    Such pairs are few, match outright, and stand well apart from all the others. If the prior is
+    merely too loose for the site, close pairs shade into the rest, and they count.
+    """
+    _, pair = np.unique(np.sort(pairs, axis=1), axis=0, return_inverse=True)
+    typical = np.bincount(pair, distances) / np.bincount(pair)
+    closest = np.append(np.sort(typical), np.inf)[: pairs.max() + 2]
+    apart = (closest[:-1] < 1.1 * prior.distances[-1]) & (closest[1:] > 1.25 * closest[:-1])
+    return np.asarray(typical[pair] <= closest[:-1].max(initial=0, where=apart))
 
 
 def _quantiles(prior: Curve, logs: np.ndarray, weights: np.ndarray, pairs: int) -> np.ndarray:

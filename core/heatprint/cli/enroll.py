@@ -1,26 +1,24 @@
 """`heatprint enroll`."""
 
+import re
 from collections import Counter
 from functools import cache
 from pathlib import Path
 
 import click
-from rich.console import Console
-from rich.progress import track
 
 from heatprint.captures import Unsuitable
 from heatprint.cli.output import emit, json_option, warn
 from heatprint.cli.probing import Batch, gallery_option
+from heatprint.cli.progress import progress
 from heatprint.cli.reading import counts_option, scale_option
-from heatprint.disk import locked
+from heatprint.disk import locked, visible
 from heatprint.errors import HeatprintError
 from heatprint.gallery import Gallery
 from heatprint.methods import BEST, METHODS, method_named
 from heatprint.model import Features, extract
 from heatprint.packing import pack
 from heatprint.readers import read_capture
-
-_CLUTTER = {"thumbs.db", "desktop.ini", "__macosx"}
 
 
 @click.command()
@@ -53,9 +51,7 @@ def enroll(
             name = method or BEST[capture.kind]
             return name, extract(named(name), capture)
 
-        console = Console(stderr=True)
-        files = track(owners, "Reading", console=console, disable=not console.is_terminal)
-        found = dict(batch.each(files, read))
+        found = dict(batch.each(progress(owners, "Reading", len(owners)), read))
         method = method or _commonest([name for name, _ in found.values()])
         for file, (name, features) in found.items():
             if name != method:
@@ -73,19 +69,20 @@ def enroll(
 
 def _contents(folder: Path) -> tuple[list[str], dict[str, str]]:
     """The people, and whose each file is."""
-
-    def visible(entry: Path) -> bool:
-        parts = entry.relative_to(folder).parts
-        return not any(part.startswith(".") or part.lower() in _CLUTTER for part in parts)
-
-    entries = sorted(filter(visible, folder.iterdir()))
+    entries = sorted(entry for entry in folder.iterdir() if visible(entry, folder))
     if not (people := [entry for entry in entries if entry.is_dir()]):
         raise HeatprintError(f"{folder} has no folder for a person: use {folder}/<person>/FILE")
+    if unnamed := [
+        person for person in people if re.search("[\\x00-\\x1f\\ud800-\\udfff]", person.name)
+    ]:
+        raise HeatprintError(f"rename {str(unnamed[0])!r}: a person's name must be printable UTF-8")
     for stray in (entry for entry in entries if not entry.is_dir()):
         warn(f"{stray}: left out, since it is in nobody's folder")
     files = ((person, file) for person in people for file in sorted(person.rglob("*")))
     owners = {
-        str(file): person.name for person, file in files if visible(file) and not file.is_dir()
+        str(file): person.name
+        for person, file in files
+        if visible(file, folder) and not file.is_dir()
     }
     return [person.name for person in people], owners
 

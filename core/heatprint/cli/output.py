@@ -1,5 +1,7 @@
 """Results on standard output, for a person or as JSON lines; everything else on standard error."""
 
+import json
+
 import click
 import msgspec
 
@@ -7,7 +9,9 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one JS
 
 
 def emit(as_json: bool, record: object, text: str) -> None:
-    click.echo(msgspec.json.encode(record) if as_json else text)
+    # The standard encoder can spell a file name that is not UTF-8, and msgspec's cannot.
+    line = json.dumps(msgspec.to_builtins(record), allow_nan=False) if as_json else text
+    click.echo(line.encode(errors="surrogateescape"))
 
 
 def warn(text: str) -> None:

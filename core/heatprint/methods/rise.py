@@ -8,6 +8,7 @@ from heatprint.captures import Recording, Unsuitable
 from heatprint.kernels.plate.spline import sample
 from heatprint.methods.base import PlateMethod
 from heatprint.plate.geometry import POSITIONS_MM, smoothed
+from heatprint.plate.liveness import skin_pattern
 from heatprint.plate.registration import MISFIT, Overlay, misfit, register
 from heatprint.plate.rise import RiseMap, rise_map
 from heatprint.plate.surface import Surface, fit_knots
@@ -75,7 +76,11 @@ def _surface(references: Sequence[RiseMap], points_mm: np.ndarray, gains: np.nda
         return np.asarray((gain * precision) ** 2 / (1 + (floor * gain * precision) ** 2))
 
     growth_knots = fit_knots(points_mm, growth / gain, weights(growth_precision, 0.02), 4.0)
-    at_reference = rise / gain - age * sample(growth_knots, growth_knots, points_mm)[0]
+    at_reference = rise / gain - age * sample(growth_knots[None], points_mm)[0]
     rise_knots = fit_knots(points_mm, at_reference, weights(precision, MISFIT), 0.5)
     read = (precision.reshape(len(references), -1) > 5).any(axis=0)
-    return Surface.of([rise_knots, growth_knots], smoothed(read.astype(float)) > 0.2)
+    skin = skin_pattern(*sample(np.array([rise_knots, growth_knots]), _HOME_MM)[[0, -1]])
+    skin_knots = fit_knots(_HOME_MM, skin, np.full(len(skin), 300), 1.0)
+    room_c = float(np.mean([reference.room_c for reference in references]))
+    seen = smoothed(read.astype(float)) > 0.2
+    return Surface.of([rise_knots, growth_knots, skin_knots], seen, room_c)

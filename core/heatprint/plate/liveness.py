@@ -18,6 +18,7 @@ from heatprint.plate.surface import Surface
 # On a curve 1 - exp(-kt) near kt = 1, a change of k moves rise and growth in about this ratio.
 _RISE_PER_GROWTH = 2.3
 _ALONG = (POSITIONS_MM[:, 1] / 100 - 1).astype(np.float32)
+_SKIN_C = 34.0
 _LEAST_UNEVENNESS = 0.012
 
 
@@ -44,10 +45,23 @@ def could_be_alive(probe: RiseMap) -> bool:
     return probe.warming and bool(unevenness > _LEAST_UNEVENNESS)
 
 
+def skin_pattern(rise: np.ndarray, growth: np.ndarray) -> np.ndarray:
+    """The skin's relative warmth, inside the hand, less what a cast's outline would also give."""
+    rise = np.maximum(rise, 0.1)
+    inside = ((np.minimum(rise, smoothed(rise) + 0.1) - 0.55) / 0.15).clip(0, 1)
+    warmth = np.log(rise) + _RISE_PER_GROWTH * growth / rise
+    outline = np.array([np.ones_like(rise), _ALONG, *(rise - smoothed(rise, n) for n in (1, 3, 8))])
+    normal, weighted = ridge(outline, 1e4 * inside**2)
+    warmth -= np.linalg.solve(normal, weighted @ warmth) @ outline
+    return smoothed(warmth * inside) / (smoothed(inside) + 0.1)
+
+
 def pattern(probe: RiseMap, template: Surface) -> Pattern:
     """Fit rise and growth together, so that a change of contact is not taken for one of warmth."""
     laid = register(probe, template)
-    warmth, contact, curve = _warmth_ways(laid), _contact_ways(laid), _curve_ways(laid)
+    # The same pattern is a smaller part of the rise in a colder room.
+    scale = min(max(_SKIN_C - template.room_c, 5.0) / max(_SKIN_C - probe.room_c, 1.0), 2.0)
+    warmth, contact, curve = _warmth_ways(laid, scale), _contact_ways(laid), _curve_ways(laid)
     ways = np.block(
         [
             [warmth, np.zeros_like(warmth)],
@@ -64,23 +78,15 @@ def pattern(probe: RiseMap, template: Surface) -> Pattern:
     normal, weighted = ridge(ways, np.concatenate(weights))
     spread = np.linalg.solve(normal, np.eye(len(normal))[0])
     differences = np.concatenate([laid.difference, probe.growth / laid.gain - laid.growth])
-    return Pattern(1 + 100 * float(spread @ weighted @ differences), 100 * float(spread[0] ** 0.5))
+    return Pattern(
+        (1 + 100 * float(spread @ weighted @ differences)) / scale,
+        100 * float(spread[0] ** 0.5) / scale,
+    )
 
 
-def _skin_pattern(laid: Overlay) -> np.ndarray:
-    """The skin's relative warmth, inside the hand, less what a cast's outline would also give."""
-    rise = np.maximum(laid.rise - laid.era * laid.growth, 0.1)
-    inside = ((np.minimum(rise, smoothed(rise) + 0.1) - 0.55) / 0.15).clip(0, 1)
-    warmth = np.log(rise) + _RISE_PER_GROWTH * laid.growth / rise
-    outline = np.array([np.ones_like(rise), _ALONG, *(rise - smoothed(rise, n) for n in (1, 3, 8))])
-    normal, weighted = ridge(outline, 1e4 * inside**2)
-    warmth -= np.linalg.solve(normal, weighted @ warmth) @ outline
-    return smoothed(warmth * inside) / (smoothed(inside) + 0.1)
-
-
-def _warmth_ways(laid: Overlay) -> np.ndarray:
-    sought = 100 * _skin_pattern(laid)  # so large that its prior does not count
-    gains = np.vstack([sought, WARMTHS, 0.06 * FLUSHES])
+def _warmth_ways(laid: Overlay, scale: float) -> np.ndarray:
+    sought = 100 * laid.skin  # so large that its prior does not count
+    gains = np.vstack([sought, WARMTHS, 0.06 * scale * FLUSHES])
     return np.vstack([laid.expected * gains, *laid.doubts()])
 
 

@@ -28,6 +28,7 @@ class Overlay(NamedTuple):
     slopes: np.ndarray  # (2, SENSORS), for each millimetre
     bend: np.ndarray
     growth: np.ndarray
+    skin: np.ndarray
     age: np.ndarray
     expected: np.ndarray  # the template's rise at the probe's age
     difference: np.ndarray  # the probe less that
@@ -50,7 +51,9 @@ class Overlay(NamedTuple):
         doubts += [(0.2 * self.expected + 0.1 * partial) * self.age, self.growth]
         doubts += [0.3 * self.growth * self.age, partial * (self.rise - 0.5)]
         if self.leftover is not None:
-            doubts += [0.05 * self.leftover, 0.15 * self.leftover * self.expected]
+            # On a warm plate, every difference in the skin's own warmth counts for more.
+            warmed = self.leftover * self.expected
+            doubts += [0.05 * self.leftover, *(0.5 * warmed * WARMTHS), warmed * self.skin]
         return doubts
 
 
@@ -59,19 +62,20 @@ def register(probe: RiseMap, template: Surface) -> Overlay:
     rise, precision, age = np.array([probe.rise, probe.precision, probe.age], np.float32)
     precision *= template.seen
     leftover = None if probe.leftover is None else probe.leftover.astype(np.float32)
-    rise_knots, growth_knots = template.knots
+    knots = template.knots
     telling = np.minimum(precision * MISFIT, 1) ** 2 * (rise > 0.4)
     era = float(telling @ age / (telling.sum() + 1e-6))
-    rise_knots, age = rise_knots + era * growth_knots, age - era
+    knots[0] += era * knots[1]
+    age -= era
 
     def overlay(pose: np.ndarray) -> Overlay:
         moves_mm = pose[:_MOVES] @ MOVES_MM.reshape(_MOVES, -1)
         points_mm = _HOME_MM + moves_mm.reshape(2, -1)
         gain = np.exp((pose[_MOVES:] @ WARMTHS).clip(-3, 3))
-        height, *_, bend, growth = found = sample(rise_knots, growth_knots, points_mm)
+        height, *_, bend, growth, skin = found = sample(knots, points_mm)
         expected = height + growth * age
         return Overlay(
-            *(pose, points_mm, gain, height, found[1:3], bend, growth, age, expected),
+            *(pose, points_mm, gain, height, found[1:3], bend, growth, skin, age, expected),
             *(rise / gain - expected, precision * gain, leftover, era),
         )
 
@@ -84,9 +88,12 @@ def register(probe: RiseMap, template: Surface) -> Overlay:
 def misfit(laid: Overlay) -> float:
     """What no play of the hand explains, as a share of the whole map."""
     pressed = laid.partial * (0.2 + 1.5 * smoothed(laid.rise, 4) ** 3)  # hollows, more than edges
-    amounts, residual = _explain(laid, [0.15 * laid.expected * FLUSHES, pressed * LEANS])
+    warmths = laid.expected * np.vstack([0.15 * FLUSHES, laid.skin])  # the room scales the skin's
+    amounts, residual = _explain(laid, [warmths, pressed * LEANS])
     weights = laid.weights(MISFIT)
     unexplained = weights @ residual**2 + _REDUNDANCY * (amounts @ amounts)
+    # Half of what noise is expected to add, so that overrating the noise lets nobody in.
+    unexplained -= min(np.sum(weights / (laid.precision**2 + 1e-6)), unexplained) / 2
     # Against the fainter of the two, so that nothing is gained by fading one of them out.
     size = weights @ laid.expected**2 + 1e-3
     fainter = min(size, weights @ (laid.expected + laid.difference) ** 2 + 1e-3)

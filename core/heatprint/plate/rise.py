@@ -32,6 +32,7 @@ class RiseMap(msgspec.Struct, frozen=True, eq=False):
     growth: np.ndarray  # the change of rise with age
     growth_precision: np.ndarray
     leftover: np.ndarray | None  # the earlier heat that was subtracted, in the units of the rise
+    room_c: float
     warming: bool
 
 
@@ -75,7 +76,9 @@ def _rise_map(touch: Touch) -> RiseMap | Unsuitable:
     if len(fingers) > _LEAST_TOUCHED and np.quantile(fingers, 0.85) * contrast_c < _LEAST_FINGERS_C:
         return Unsuitable("low_contrast")
     kept = subtracted if touch.leftover else None
-    return RiseMap(rise, precision, age, growth, growth_precision, kept, touch.warming)
+    return RiseMap(
+        rise, precision, age, growth, growth_precision, kept, touch.room_c, touch.warming
+    )
 
 
 def _per_sensor(

@@ -8,17 +8,20 @@ import numpy as np
 from heatprint.kernels.plate.spline import normal_product, spread
 from heatprint.plate.geometry import SENSORS
 
-_STEPS = np.array([64, 256], np.float32)[:, None, None]  # to a unit of rise, and of growth
+_STEPS = np.array([64, 256, 256], np.float32)[:, None, None]  # to a unit of each surface
 _ROUNDS = 10
 
 
 class Surface(msgspec.Struct, frozen=True, eq=False):
-    stored: np.ndarray  # int8 spline knots: the rise, then its growth
+    stored: np.ndarray  # int8 spline knots: the rise, its growth, and the skin's relative warmth
     seen_bits: np.ndarray  # the sensors at or beside which a reference had a reading
+    room_c: float
 
     @classmethod
-    def of(cls, knots: Sequence[np.ndarray], seen: np.ndarray) -> "Surface":
-        return cls(np.rint(knots * _STEPS).clip(-127, 127).astype(np.int8), np.packbits(seen))
+    def of(cls, knots: Sequence[np.ndarray], seen: np.ndarray, room_c: float) -> "Surface":
+        return cls(
+            np.rint(knots * _STEPS).clip(-127, 127).astype(np.int8), np.packbits(seen), room_c
+        )
 
     @property
     def knots(self) -> np.ndarray:

@@ -15,9 +15,11 @@ from heatprint.plate.readings import Readings
 _PADS_MM = [(35, 105), (60, 105), (85, 110), (45, 120), (35, 150), (90, 150), (50, 175), (75, 175)]
 SENTINELS = np.array([np.hypot(*(POSITIONS_MM - pad).T).argmin() for pad in _PADS_MM])
 
-_IDLE_REQUEST_S, _TOUCH_REQUEST_S = 0.2, 0.25
+_REQUEST_S = 0.2
+_IDLE_SENSORS, _TOUCH_SENSORS = 42, 54  # at least, in a request, beside the sentinels
 _TOUCH_C = 0.35  # by which three sentinels must rise within _MEMORY_S
 _LIFT_C = 0.2  # by which most of those must fall
+_COOL_C = 1.3  # how far above the rest of the plate they may be, for an enrollment
 _MEMORY_S = 4.0
 _FIRST_LOOK_SENSORS, _FIRST_LOOK_S, _LOOK_SPACING = 540, 0.7, 1.4
 _COMPLETE_S, _LONGEST_S = 4.5, 10.0
@@ -47,7 +49,8 @@ def _without_sentinels(readings: Readings) -> Readings:
 class _Contact:
     """The readings of one touch, with those that came just before it."""
 
-    def __init__(self, start_s: float, lowest_c: np.ndarray) -> None:
+    def __init__(self, start_s: float, lowest_c: np.ndarray, cool: bool) -> None:
+        self.cool = cool
         self.start_s = self.peak_s = start_s
         self.lowest_c = self.highest_c = lowest_c  # of each sentinel
         self.read = 0  # sensors of the round
@@ -81,9 +84,16 @@ class PlateWatch:
         self._number = 0
         self._quiet_since_s = np.inf
 
+    @property
+    def cool(self) -> bool:
+        """Whether the plate is untouched, and has lost enough heat to enroll on."""
+        if self._contact or len(self._recent) < 3:
+            return False
+        return self._above_room_c(self._recent[-1].celsius[-len(SENTINELS) :]) < _COOL_C
+
     def wanted(self) -> np.ndarray:
-        request_s = _TOUCH_REQUEST_S if self._contact else _IDLE_REQUEST_S
-        count = int(np.clip(request_s / self._sensor_s - len(SENTINELS), 24, len(_ORDER)))
+        least = _TOUCH_SENSORS if self._contact else _IDLE_SENSORS
+        count = int(np.clip(_REQUEST_S / self._sensor_s - len(SENTINELS), least, len(_ORDER)))
         return np.concatenate([_ORDER.take(self._next + np.arange(count), mode="wrap"), SENTINELS])
 
     def step(self, readings: Readings) -> Presentation | None:
@@ -100,6 +110,10 @@ class PlateWatch:
         self._contact = self._notice(seconds[-1])
         return self._present(self._contact, seconds[-1]) if self._contact else None
 
+    def _above_room_c(self, sentinels_c: np.ndarray) -> float:
+        recent_c = np.sort(np.concatenate([readings.celsius for readings in self._recent]))
+        return float(np.nanmean(sentinels_c - recent_c[len(recent_c) // 25]))
+
     def _forget(self, before_s: float) -> None:
         while len(self._recent) > 2 and self._recent[0].seconds[-1] < before_s:
             self._recent.popleft()
@@ -111,7 +125,7 @@ class PlateWatch:
         read = np.isfinite(readings.celsius)
         if now_s - self._quiet_since_s > _COOLED_S and read.any():
             apart_c = readings.celsius[read] - np.median(readings.celsius[read])
-            round_s = max(SENSORS * self._sensor_s, _IDLE_REQUEST_S)
+            round_s = max(SENSORS * self._sensor_s, _REQUEST_S)
             self._drift_c[readings.sensors[read]] += apart_c * min(round_s / _DRIFT_S, 0.1)
 
     def _notice(self, now_s: float) -> _Contact | None:
@@ -121,11 +135,13 @@ class PlateWatch:
         lowest_c = np.fmin.reduce((history_c[:-2] + history_c[1:-1]) / 2)
         if np.sum(history_c[-1] - lowest_c > _TOUCH_C) < 3:
             return None
-        contact = _Contact(now_s - _IDLE_REQUEST_S, lowest_c)
+        contact = _Contact(
+            now_s - _REQUEST_S, lowest_c, self._above_room_c(lowest_c) < 1.2 * _COOL_C
+        )
         for age, readings in zip(range(len(self._recent), 0, -1), self._recent, strict=True):
             if age in _KEPT_AGES:
                 contact.keep(readings)
-            elif self._sensor_s * SENSORS > 2 * _IDLE_REQUEST_S:  # each holds other sensors
+            elif self._sensor_s * SENSORS > 2 * _REQUEST_S:  # each holds other sensors
                 contact.keep(_without_sentinels(readings))
         self._number += 1
         self._next = 0
@@ -140,8 +156,8 @@ class PlateWatch:
         fall_c = np.median(falls_c) if len(falls_c) else np.inf
         if fall_c > _LIFT_C:
             self._contact, self._quiet_since_s, self._next = None, now_s, 0
-            self._forget(contact.peak_s + _TOUCH_REQUEST_S / 2)
-            return self._present(contact, contact.peak_s - _TOUCH_REQUEST_S, lifted=True)
+            self._forget(contact.peak_s + _REQUEST_S / 2)
+            return self._present(contact, contact.peak_s - _REQUEST_S, lifted=True)
         if fall_c < _LIFT_C / 3:
             contact.peak_s = now_s
         if not contact.complete:
@@ -164,4 +180,6 @@ class PlateWatch:
 
     def _present(self, contact: _Contact, until_s: float, lifted: bool = False) -> Presentation:
         capture, held_s = contact.recording(until_s), float(until_s - contact.start_s)
-        return Presentation(self._number, capture, held_s, contact.complete, lifted, contact.stage)
+        return Presentation(
+            self._number, capture, held_s, contact.complete, lifted, contact.stage, contact.cool
+        )

@@ -109,7 +109,11 @@ class Visit:
 
     @classmethod
     def random(
-        cls, rng: np.random.Generator, pegged: bool = True, restlessness: float = 1.0
+        cls,
+        rng: np.random.Generator,
+        pegged: bool = True,
+        restlessness: float = 1.0,
+        room_c: float | None = None,
     ) -> "Visit":
         """Pegs leave a hand a little play. Without them it lies at any angle, spread at will."""
 
@@ -117,7 +121,8 @@ class Visit:
             return restlessness * rng.normal(0, spread)
 
         play = restlessness * _FREE_PLAY_DEG * rng.standard_normal(5)
-        room_c = rng.normal(22.0, 0.6)
+        office_c = rng.normal(22.0, 0.6)
+        room_c = office_c if room_c is None else room_c
         return cls(
             shift_mm=np.array([vary(1.4), vary(1.8)]) * (1 if pegged else 5),
             turn_deg=vary(1.0) if pegged else rng.uniform(-180, 180),

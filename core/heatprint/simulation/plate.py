@@ -9,6 +9,7 @@ from heatprint.plate.geometry import NEIGHBOURS, PEGS_MM, POSITIONS_MM, SENSORS,
 from heatprint.simulation.hands import Person, Visit, skin
 
 _STEP_S = 0.1
+_LONG_WAIT_S = 10.0  # what happened longer ago than this can be worked out more roughly
 _PAD_MM = 1.3 * np.array([[0, 1], [-0.87, -0.5], [0.87, -0.5]])  # a sensor feels a small patch
 
 
@@ -101,11 +102,12 @@ class SimulatedPlate:
 
     def _advance(self, to_s: float) -> None:
         while self._now_s < to_s:
-            step_s = min(_STEP_S, to_s - self._now_s)
+            longest_s = _STEP_S if to_s - self._now_s < _LONG_WAIT_S else 5 * _STEP_S
+            step_s = min(longest_s, to_s - self._now_s)
             sensors, surface = self._warming()
             self._celsius = self._celsius + step_s * sensors
             self._surface_c += step_s * surface
-            self._now_s = min(self._now_s + _STEP_S, to_s)
+            self._now_s = min(self._now_s + longest_s, to_s)
 
 
 def record(

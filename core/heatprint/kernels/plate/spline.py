@@ -57,9 +57,9 @@ def _rows(knots: np.ndarray, i: int, j: int, across: tuple[float, ...]) -> tuple
 
 
 @kernel
-def sample(first: np.ndarray, second: np.ndarray, points_mm: np.ndarray) -> np.ndarray:
-    """Rows: the first surface, its slopes in x and y, its Laplacian, and the second surface."""
-    out = np.empty((5, points_mm.shape[1]), np.float32)
+def sample(surfaces: np.ndarray, points_mm: np.ndarray) -> np.ndarray:
+    """Rows: the first surface, its slopes in x and y, its Laplacian, and the other surfaces."""
+    out, first = np.empty((3 + len(surfaces), points_mm.shape[1]), np.float32), surfaces[0]
     for n in range(points_mm.shape[1]):
         row, column, along, across = _cell(points_mm[0, n], points_mm[1, n])
         wide, tall = _weights(across), _weights(along)
@@ -69,7 +69,8 @@ def sample(first: np.ndarray, second: np.ndarray, points_mm: np.ndarray) -> np.n
         out[2, n] = _mix(_slopes(along), heights) / _ALONG_MM
         out[3, n] = _mix(tall, _rows(first, row, column, _bends(across))) / _ACROSS_MM**2
         out[3, n] += _mix(_bends(along), heights) / _ALONG_MM**2
-        out[4, n] = _mix(tall, _rows(second, row, column, wide))
+        for k in range(1, len(surfaces)):
+            out[3 + k, n] = _mix(tall, _rows(surfaces[k], row, column, wide))
     return out
 
 
