@@ -3,9 +3,8 @@
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from heatprint.gallery import Gallery
-
 from heatprint.errors import HeatprintError
+from heatprint.gallery import Gallery
 from heatprint.methods import BEST, method_named
 from heatprint.model import Features
 from heatprint.signed_gallery import sign_gallery

@@ -2,10 +2,9 @@
 
 import time
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from heatprint.captures import Capture, Unsuitable
-from heatprint.methods.base import Method
 from heatprint.model import AnyMethod, Features, Template, extract
 from heatprint.packing import Format, pack, unpack
 from heatprint.sealing import seal, unseal

@@ -1,5 +1,6 @@
 """Adding, changing and finding people. Revoking and erasing them is in `removal`."""
 
+import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -71,11 +72,12 @@ def change(site: Site, person: str, **changes: Any) -> None:
         tx.delete(tables.memberships, person=person)
         (details,) = _checked(tx, [replace(record.details, **changes)])
         _index(tx, [(person, row.serial, details)])
+        same_expiry = details.expires_utc == record.details.expires_utc
         tx.update(
             tables.people,
             {"id": person},
             sealed=records.sealed(records.key_of(tx, row), replace(record, details=details)),
-            leaves_utc=details.expires_utc,
+            leaves_utc=row.leaves_utc if same_expiry else _leaves_utc(details),
             revision=tx.next_revision(),
         )
         changed = [
@@ -189,8 +191,13 @@ def _new_row(
         "sealed": records.sealed(key, Record(details)),
         "added": revision,
         "revision": revision,
-        "leaves_utc": details.expires_utc,
+        "leaves_utc": _leaves_utc(details),
     }
+
+
+def _leaves_utc(details: Details) -> float | None:
+    """Retention never starts in the past, or a mistyped year would erase the person at once."""
+    return details.expires_utc and max(details.expires_utc, time.time())
 
 
 def _index(tx: Transaction, people: Sequence[tuple[str, int, Details]]) -> None:

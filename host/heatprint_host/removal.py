@@ -13,13 +13,10 @@ from heatprint.wire.messages import Tombstone
 from heatprint_host import audit, records
 from heatprint_host.enrollment import states
 from heatprint_host.site import Site
-from heatprint_host.store import log, queries, tables
+from heatprint_host.store import queries, tables
 from heatprint_host.store.transaction import Row, Transaction
 
 Kind = Literal["revoked", "erased", "key"]
-
-DAY_S = 86_400
-_BATCH = 100
 
 
 class Progress(msgspec.Struct, frozen=True):
@@ -95,25 +92,6 @@ def pending(site: Site, limit: int = 50) -> list[Progress]:
         revision = min((terminal.revision for terminal in terminals), default=tx.head.revision)
         stones = queries.unconfirmed_tombstones(tx, buried, revision, limit)
         return [_progress(stone, terminals) for stone in stones]
-
-
-def expire(site: Site, now_utc: float) -> bool:
-    """Erase some of the people whose retention has ended, and say whether there were any."""
-    retention = site.settings.retention
-    left_by_utc = now_utc - retention.after_leaving_days * DAY_S
-    unused_since_utc = now_utc - retention.unused_days * DAY_S
-    with site.writing() as tx:
-        due = queries.people_before(tx, "leaves_utc", left_by_utc, _BATCH)
-        for row in due:
-            bury(tx, row.id, "erased", cause="retention")
-        idle = queries.people_before(tx, "used_utc", unused_since_utc, _BATCH)
-        for row in idle:  # entries do not touch a person's row, so the log has the last word
-            entered_utc = log.last_accept_utc(tx, row.id)
-            if entered_utc >= unused_since_utc:
-                tx.update(tables.people, {"id": row.id}, used_utc=entered_utc)
-            else:
-                bury(tx, row.id, "erased", cause="retention")
-    return bool(due or idle)
 
 
 def _revoke(tx: Transaction, row: Row) -> None:

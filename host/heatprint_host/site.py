@@ -39,7 +39,7 @@ class Site:
         site = cls(settings, actor)
         _refuse_existing(site.database)
         key_id = list(site.keys.storage)[-1]
-        head = Head(later_epoch(0), 1, 0, 0, 0, b"", key_id, "UTC", [])
+        head = Head(later_epoch(0), 1, 0, 0, 0, b"", key_id, "UTC", [], time.time())
         with site.database.transaction(write=True) as connection:
             Transaction(connection, head, site.keys, actor).insert(tables.site, asdict(head))
         return site

@@ -16,10 +16,10 @@ from fleet_sites import new_site
 def measure(quick):
     """A host and its fleet, on loopback and SQLite"""
     crowd = _on_a_new_site(fleet_crowd.measure, 1000, 100 if quick else 1000)
-    kills = _on_a_new_site(fleet_kills.measure, 10 if quick else 100)
+    kills = _on_a_new_site(fleet_kills.measure, 6 if quick else 100)
     small, large = (
-        _on_a_new_site(fleet_growth.measure, size, 1 if quick else 5)
-        for size in (1000, 10_000 if quick else 100_000)
+        _on_a_new_site(fleet_growth.measure, size, 3 if quick else 7)
+        for size in (1000, 5000 if quick else 100_000)
     )
     ratios = {
         f"{act}_cost_ratio": large[f"{act}_s"] / small[f"{act}_s"] for act in ("enroll", "revoke")

@@ -41,15 +41,17 @@ def measure(site, size, repeats):
             uplink = Uplink(identity, outbox, replica)
             uplink.start()
             seconds_until(lambda: terminals.listing(site)[0].current)
-            times_s = [_enroll(site, uplink, replica, *one) for one in enumerate(newcomers, 100)]
+            enrolls_s = [
+                _enroll_s(site, uplink, replica, *one) for one in enumerate(newcomers, 100)
+            ]
             revokes_s = [_revoke_s(site, person) for person in enrolled[:10]]
+            search_s = _search_s(site, newcomers[-1])
             uplink.stop()
-    enrolls_s, searches_s = zip(*times_s[1:], strict=True)  # the first loads the matcher
     return {
         "people": size,
-        "enroll_s": statistics.median(enrolls_s),
+        "enroll_s": statistics.median(enrolls_s[1:]),  # the first loads the matcher
         "revoke_s": statistics.median(revokes_s),
-        "later_search_for_doubles_s": statistics.median(searches_s),
+        "later_search_for_lookalikes_s": search_s,
     }
 
 
@@ -89,8 +91,8 @@ def _copy_templates(tx, model, real, rows):
     tx.insert(tables.templates, *templates)
 
 
-def _enroll(site, uplink, replica, owner, person):
-    """Seconds from opening until the door has the template, and then until the search ends."""
+def _enroll_s(site, uplink, replica, owner, person):
+    """From opening the enrollment until the door has the template."""
     captures = [_placement(owner, visit) for visit in range(8)]
     start_s = time.perf_counter()
     opened = admin.start(site, person, "front", "right", "benchmark")
@@ -103,9 +105,19 @@ def _enroll(site, uplink, replica, owner, person):
 
     seconds_until(at_the_door)
     took_s = time.perf_counter() - start_s
-    return took_s, seconds_until(
-        lambda: admin.get(site, opened).state in states.ENDED, every_s=0.05
-    )
+    seconds_until(lambda: admin.get(site, opened).state != "saving")
+    with site.writing() as tx:  # the search for lookalikes is timed apart
+        tx.update(tables.enrollments, {"id": opened}, state="done")
+    time.sleep(0.5)
+    return took_s
+
+
+def _search_s(site, person):
+    """The search for lookalikes that follows an enrollment, in the background."""
+    (enrollment,) = admin.listing(site, person=person)
+    with site.writing() as tx:
+        states.move(tx, enrollment.id, state="searching", searched=None)
+    return seconds_until(lambda: admin.get(site, enrollment.id).state == "done", 1200, every_s=0.05)
 
 
 def _revoke_s(site, person):

@@ -4,18 +4,18 @@ import time
 
 import numpy as np
 import pytest
-from heatprint.attempt import judge
 
+from heatprint.attempt import judge
 from heatprint.captures import CAPTURE, Footage, Recording
 from heatprint.errors import HeatprintError
-from heatprint.simulation import camera, plate
 from heatprint.gallery import Gallery
 from heatprint.signed_gallery import open_signed
+from heatprint.simulation import camera, plate
 from heatprint.simulation.fakes import FAKES
 from heatprint.simulation.hands import Person, Visit
 from heatprint.wire.messages import Placement, Position, Report
-from heatprint_host import audit, doors, field_gallery, models, people, removal
-from heatprint_host.enrollment import admin, work
+from heatprint_host import audit, doors, field_gallery, models, people, removal, retention
+from heatprint_host.enrollment import admin, lookalikes, work
 from heatprint_host.store import tables
 from tests.host.rig import add, entries, give_hand, placement
 from tests.support import eventually
@@ -88,7 +88,8 @@ def test_a_failed_enrollment_keeps_the_old_hand_and_no_captures(rig, monkeypatch
     assert accepts(front, ada, placement(1, 9))
 
 
-def test_a_hand_that_is_enrolled_under_another_name_is_warned_of(rig):
+def test_a_hand_that_is_enrolled_under_another_name_is_warned_of(rig, monkeypatch):
+    monkeypatch.setattr(lookalikes, "_BATCH", 2)
     ada, bob = add(rig.site, "Ada"), add(rig.site, "Bob")
     give_hand(rig.site, ada, 1)
     give_hand(rig.site, bob, 2)
@@ -218,9 +219,10 @@ def test_erasing_the_last_person_leaves_no_model(rig):
 
 
 def test_retention_erases_those_who_left_or_stopped_coming(site):
-    now_utc, day_s = time.time(), removal.DAY_S
+    now_utc, day_s = time.time(), retention.DAY_S
     revoked, idle, regular, card_only = (add(site, name) for name in "ABCD")
     expired = add(site, "E", expires_utc=now_utc + 10 * day_s)
+    mistyped = add(site, "F", expires_utc=now_utc - 3650 * day_s)
     removal.revoke(site, revoked)
     for person in (idle, regular):
         give_hand(site, person, 1)
@@ -230,14 +232,15 @@ def test_retention_erases_those_who_left_or_stopped_coming(site):
         )
         audit.append(tx, [entered])
 
-    def erased_after(days):
-        while removal.expire(site, now_utc + days * day_s):
+    def erased_after(days, served_days=None):
+        while retention.expire(site, now_utc + days * day_s, (served_days or days) * day_s):
             pass
         return {person.id for person in people.search(site, status="erased")}
 
+    assert erased_after(5000, served_days=1) == set()  # the clock is wrong
     assert erased_after(29) == set()
-    assert erased_after(31) == {revoked}
-    assert erased_after(1094) == {revoked, expired}
-    assert erased_after(1096) == {revoked, expired, idle}
-    assert erased_after(1596) == {revoked, expired, idle, regular}
+    assert erased_after(31) == {revoked, mistyped}
+    assert erased_after(1094) == {revoked, mistyped, expired}
+    assert erased_after(1096) == {revoked, mistyped, expired, idle}
+    assert erased_after(1596) == {revoked, mistyped, expired, idle, regular}
     assert people.get(site, card_only).status == "active"

@@ -3,11 +3,14 @@ import sys
 
 import click
 
+from heatprint.cli.output import warn
 from heatprint.errors import HeatprintError
 from heatprint_host import health, people
 from heatprint_host.commands import Output, on_site, wait_for
 from heatprint_host.enrollment import admin, states
 from heatprint_host.site import Site
+
+_SEARCH_PATIENCE_S = 10.0
 
 
 @click.command()
@@ -30,12 +33,16 @@ def enroll(
     try:
         out(now, _describe(site, now))
         while not no_wait and now.state not in states.ENDED:
-            now = wait_for(lambda: admin.get(site, opened), now.__ne__, math.inf)
+            patience_s = _SEARCH_PATIENCE_S if now.state == "searching" else math.inf
+            before, now = now, wait_for(lambda: admin.get(site, opened), now.__ne__, patience_s)
+            if now == before:
+                warn("That check goes on. See its result with `events --what lookalike_found`.")
+                break
             out(now, _describe(site, now))
     except KeyboardInterrupt:
         admin.cancel(site, opened)
         raise
-    sys.exit(0 if no_wait or now.state == "done" else 1)
+    sys.exit(0 if no_wait or now.state in ("searching", "done") else 1)
 
 
 def _describe(site: Site, now: states.Enrollment) -> str:

@@ -19,6 +19,7 @@ from heatprint_host.store.transaction import Transaction
 MAX_EVENT_BYTES = 2048
 NOTE_EVERY_S = 10.0  # how often an unchanged terminal's row is written
 _PLAUSIBLE_FROM_UTC = 1e9
+_PLAUSIBLE_LEAD_S = 86_400
 _WHAT = {"decision": "outcome", "release": "cause", "alarm": "alarm"}
 _DAMAGED = Gap(
     lost=1, recorded_utc=None
@@ -97,5 +98,5 @@ def _draft(peer: Peer, event: Event, outbox: str, sequence: int, now_utc: float)
         return _draft(peer, _DAMAGED, outbox, sequence, now_utc)
     detail["outbox"], detail["sequence"] = outbox, sequence
     utc = event.recorded_utc or 0.0
-    utc = utc if _PLAUSIBLE_FROM_UTC < utc < now_utc + removal.DAY_S else now_utc
+    utc = utc if _PLAUSIBLE_FROM_UTC < utc < now_utc + _PLAUSIBLE_LEAD_S else now_utc
     return Draft(utc, kind, what, peer.door, peer.id, person, _encode(detail).decode())

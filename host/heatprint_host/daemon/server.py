@@ -9,11 +9,11 @@ from contextlib import suppress
 import msgspec
 
 from heatprint.errors import HeatprintError
-from heatprint_host import audit, health, models, removal
+from heatprint_host import audit, health, models, retention
 from heatprint_host.daemon.exchange import Exchange
 from heatprint_host.daemon.sockets import Sockets
 from heatprint_host.daemon.worker import Worker
-from heatprint_host.enrollment import states, work
+from heatprint_host.enrollment import lookalikes, states, work
 from heatprint_host.site import Site
 
 _LOOK_EVERY_S = 0.025  # at the database, for what admins and other hosts have changed
@@ -34,11 +34,11 @@ class Server:
         self._name = f"{socket.gethostname()} {self.sockets.listen}"
         self._jobs = [
             Worker("enrolling", lambda: work.advance(site)),
-            Worker("searching", lambda: work.search(site)),
+            Worker("searching", lambda: lookalikes.search(site)),
             Worker("refitting", lambda: models.refit(site)),
         ]
         self._upkeep = Worker("upkeep", self._keep_up)
-        self._scrub_at_s = 0.0
+        self._kept_up_s = self._scrub_at_s = time.monotonic()
         self._poked_for: object = None
         self._published: int | None = None
         self._fault: str | None = None
@@ -100,7 +100,8 @@ class Server:
         if time.monotonic() > self._scrub_at_s:
             self._scrub_at_s = time.monotonic() + _SCRUB_EVERY_S
             self._site.database.scrub()
-        return removal.expire(self._site, time.time())
+        before_s, self._kept_up_s = self._kept_up_s, time.monotonic()
+        return retention.expire(self._site, time.time(), self._kept_up_s - before_s)
 
 
 def _allow_many_connections() -> None:

@@ -1,10 +1,7 @@
-"""What a running host does for enrollments. Each job says whether it found anything to do."""
-
-from collections.abc import Iterator
+"""What a running host does with an enrollment's placements."""
 
 from heatprint.methods import BEST
 from heatprint.model import Model
-from heatprint.scale import DEFAULT_THRESHOLD, search_cost
 from heatprint_host import audit, hands, models, records
 from heatprint_host.enrollment import states
 from heatprint_host.enrollment.states import PLACEMENTS, Judgement
@@ -13,30 +10,11 @@ from heatprint_host.store import queries, tables
 from heatprint_host.store.transaction import Row, Transaction
 
 MAX_STEPS = 12
-_MAX_LOOKALIKES = 5
-_SEARCH_BATCH = 1000
 
 
 def advance(site: Site) -> bool:
+    """Take one step, and say whether there was one to take."""
     return _judge(site) or models.catch_up(site) or _finish(site)
-
-
-def search(site: Site) -> bool:
-    """Warn of a hand that is enrolled under another name. This alone grows with the site."""
-    with site.reading() as tx:
-        row = tx.row(tables.enrollments, state="searching")
-        if row is None:
-            return False
-        scores = list(_scores(tx, row))
-        needed = DEFAULT_THRESHOLD + search_cost(tx.count(tables.hands, sensor=row.sensor) - 1)
-    best = {person: points for points, person in sorted(scores) if points >= needed}
-    found = [{"person": p, "score": best[p]} for p in reversed(best)][:_MAX_LOOKALIKES]
-    with site.writing() as tx:
-        if tx.count(tables.enrollments, id=row.id, state="searching"):
-            states.move(tx, row.id, state="done", lookalikes=found)
-            if found:
-                audit.note(tx, "lookalike_found", person=row.person, lookalikes=found)
-    return True
 
 
 def _judge(site: Site) -> bool:
@@ -45,14 +23,15 @@ def _judge(site: Site) -> bool:
         if row is None:
             return False
         key = records.key_of(tx, records.row_of(tx, row.person))
-        capture, best = states.latest(tx, row), _best_model(tx, row.sensor)
+        capture, best = states.latest(tx, row), models.current(tx, BEST[row.sensor])
+        data = models.data_of(tx, best.id) if best else None
     from heatprint_host.enrollment import checks  # the matchers are slow to load
 
     kept = hands.open_captures(key, row.sealed_kept) if row.sealed_kept else []
     judgement = Judgement(kept, "unreadable")
     try:
         judgement = (
-            checks.assess(best[1] if best else None, kept, capture) if capture else judgement
+            checks.assess(Model(data) if data else None, kept, capture) if capture else judgement
         )
     finally:  # even after a fault, or this capture would hold up every other enrollment
         with site.writing() as tx:
@@ -89,23 +68,3 @@ def _finish(site: Site) -> bool:
             tx.update(tables.enrollments, {"id": published, "state": "saving"}, state="searching")
             tx.head.notice += 1
     return bool(published)
-
-
-def _best_model(tx: Transaction, sensor: str) -> tuple[str, Model] | None:
-    row = models.current(tx, BEST[sensor])
-    return (row.id, Model(models.data_of(tx, row.id))) if row else None
-
-
-def _scores(tx: Transaction, enrollment: Row) -> Iterator[tuple[float, str]]:
-    """The enrolled hand against everybody else's."""
-    best, found = _best_model(tx, enrollment.sensor), hands.read(tx, [enrollment.hand])
-    if not best or not found:
-        return
-    (name, model), after = best, 0
-    probe = found[0].references(model.method)[-1]
-    while rows := queries.templates_after(tx, name, after, _SEARCH_BATCH):
-        after = rows[-1].hand
-        if others := [row for row in rows if row.person != enrollment.person]:
-            templates = [hands.open_template(tx.unwrap(r.key, r.person), r.sealed) for r in others]
-            ranked = model.rank(probe, templates, _MAX_LOOKALIKES)
-            yield from ((score.points, others[index].person) for index, score in ranked)

@@ -47,6 +47,7 @@ site = Table(
     _always("key_id"),
     _always("time_zone"),
     _always("addresses", JSON),
+    _always("retention_utc", Double),
 )
 
 people = Table(
@@ -148,6 +149,7 @@ enrollments = Table(
     Column("problem", Text),
     Column("trial_score", Double),
     Column("hand", Number),
+    Column("searched", Number),  # the last hand that it has been compared with
     Column("lookalikes", JSON),
     Column("sealed_latest", LargeBinary),
     Column("sealed_kept", LargeBinary),

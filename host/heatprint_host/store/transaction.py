@@ -29,6 +29,7 @@ class Head(msgspec.Struct):
     key_id: str
     time_zone: str
     addresses: list[str]
+    retention_utc: float
 
 
 class Transaction:

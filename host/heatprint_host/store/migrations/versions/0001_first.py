@@ -59,6 +59,7 @@ def upgrade() -> None:
         sa.Column("problem", sa.Text()),
         sa.Column("trial_score", sa.Double()),
         sa.Column("hand", Number),
+        sa.Column("searched", Number),
         sa.Column("lookalikes", sa.JSON()),
         sa.Column("sealed_latest", sa.LargeBinary()),
         sa.Column("sealed_kept", sa.LargeBinary()),
@@ -173,6 +174,7 @@ def upgrade() -> None:
         sa.Column("key_id", sa.Text(), nullable=False),
         sa.Column("time_zone", sa.Text(), nullable=False),
         sa.Column("addresses", sa.JSON(), nullable=False),
+        sa.Column("retention_utc", sa.Double(), nullable=False),
         sa.PrimaryKeyConstraint("epoch"),
     )
     op.create_table(
