@@ -19,7 +19,7 @@ from heatprint_edge.sync.uplink import Uplink
 
 class Parts:
     def __init__(self, settings: Settings, cleanup: ExitStack) -> None:
-        """Only a missing key stops this. Absent hardware and damaged files are faults to outlast."""
+        """Only a missing key stops this. Absent hardware and damaged files are outlasted."""
         own = cleanup.enter_context
         own(sole_use(settings.state))
         identity = Identity.load(settings.keys)

@@ -34,6 +34,7 @@ class Sensing(threading.Thread):
     def __init__(self, settings: Settings) -> None:
         super().__init__(name="sensing", daemon=True)
         self.fault: str | None = "the sensor is starting"
+        self.cool = settings.camera is not None  # enough to enroll on; a camera keeps no heat
         self.tried = threading.Event()  # set once `fault` says something true about the sensor
         self._settings = settings
         self._seen: queue.Queue[Seen] = queue.Queue(_BACKLOG)
@@ -69,6 +70,7 @@ class Sensing(threading.Thread):
             calibration, watch = self._calibration(plate), PlateWatch()
             while not self._stopping.is_set():
                 self._offer(watch.step(calibration.apply(plate.read(watch.wanted()))))
+                self.cool = watch.cool
 
     def _watch_camera(self, settings: CameraSettings) -> None:
         from heatprint.camera.calibration import FlatField

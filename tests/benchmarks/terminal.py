@@ -110,7 +110,7 @@ def _idle_percent(door, for_s):
 
 
 def _endure(door, placements, attempts):
-    door.speed = 100.0
+    door.speed = door.idle_speed = 50.0
     door.wait_until_ready()
     resident_mib, accepted = [], 0
     for number in range(attempts):

@@ -285,6 +285,18 @@ def test_an_open_enrollment_takes_one_placement_a_hand_and_cards_still_work():
     assert door.enter(1, "ana") == ["admit ana"]
 
 
+def test_enrollment_waits_for_the_plate_to_cool():
+    door = Door()
+    door.present("ana")
+    door.wait(1, enrolling=True, cool=False)
+    assert door.entrance.prompt == Prompt.WAIT
+    hasty = Presentation(7, "new", 5.0, complete=True, lifted=True, cool=False)
+    assert door.entrance.hand(hasty, door.now) == []
+    for cool in (True, False):
+        door.wait(1, enrolling=True, cool=cool)
+        assert door.entrance.prompt == Prompt.PLACE_HAND
+
+
 def test_noise_on_the_reader_cable_cannot_flood_the_log():
     door = Door()
     heard = [words(door.entrance.read(BadFrame(3), Now(n, None))) for n in range(11)]

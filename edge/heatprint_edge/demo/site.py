@@ -20,7 +20,7 @@ _HEATPRINT = [sys.executable, "-m", "heatprint"]
 _PATIENCE_S = 120.0
 
 
-def until(condition: Callable[[], T | None], what: str, every_s: float = 0.02) -> T:
+def until(condition: Callable[[], T | None], what: str, every_s: float = 0.01) -> T:
     """The condition's first true value."""
     deadline_s = time.monotonic() + _PATIENCE_S
     while not (value := condition()):

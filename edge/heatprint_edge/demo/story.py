@@ -52,7 +52,9 @@ class Story:
         self._say(
             "The host is serving, and the terminals [bold]office[/] and [bold]gate[/] joined."
         )
-        self._say(f"Enrolling, with the plate's time running {_ENROLLMENT_SPEED:g} times as fast.")
+        self._say(
+            "Enrollment runs in time-lapse, and the plates' cooling between hands is skipped."
+        )
         self._office.speed = _ENROLLMENT_SPEED
         for name, card in _CARDS.items():
             self._host.run("people", "add", name, "--card", card, "--group", "staff")

@@ -42,6 +42,7 @@ class EmulatedTerminal(ExitStack):
         folder.mkdir()
         self.host, self.name, self.settings_file = host, name, folder / "door.toml"
         self.speed = 1.0  # of a plate's time, while a hand is presented
+        self.idle_speed = 1.0
         self.cooling_s = 60.0  # skipped between two hands, on top of the usual few seconds
         key = os.urandom(KEY_BYTES)
         self.door = self.enter_context(DoorEmulator(folder / "door", key))
@@ -130,7 +131,7 @@ class EmulatedTerminal(ExitStack):
         _let_pass(plate, _BETWEEN_HANDS_S / 2)
         plate.jump(self.cooling_s)
         _let_pass(plate, _BETWEEN_HANDS_S / 2)
-        plate.speed = 1.0
+        plate.speed = self.idle_speed
 
     def _enrollment_news(self, after: int) -> str | None:
         self.daemon.output()

@@ -70,19 +70,25 @@ class Entrance:
         self._hand_used = False  # one placement of a hand gets one decision
         self._sensor_ready = False
         self._enrolling = False
+        self._cool = False  # kept until the next hand, so that noise cannot make the lamp flicker
 
     @property
     def prompt(self) -> Prompt | None:
         """What the person should do next, if anything is asked of them."""
         if self._hand is not None and self._hand_used:
             return Prompt.LIFT
+        if self._enrolling and not (self._turn or self._cool) and self._hand is None:
+            return Prompt.WAIT
         if self._turn or self._enrolling:
             return Prompt.PLACE_HAND if self._hand is None else Prompt.HOLD_STILL
         return None
 
-    def tick(self, now: Now, sensor_ready: bool = True, enrolling: bool = False) -> list[Effect]:
+    def tick(
+        self, now: Now, sensor_ready: bool = True, enrolling: bool = False, cool: bool = True
+    ) -> list[Effect]:
         """Let time pass. Call this before the other steps of the same moment."""
         self._sensor_ready, self._enrolling = sensor_ready, enrolling and sensor_ready
+        self._cool |= cool
         effects: list[Effect] = [
             _lockout_alarm(who, False, now) for who in self._lockouts.release(now.monotonic_s)
         ]
@@ -106,6 +112,7 @@ class Entrance:
         return [Decision("reject", "unreadable_card", recorded_utc=now.utc)]
 
     def hand(self, presentation: Presentation, now: Now) -> list[Effect]:
+        self._cool = False
         if presentation.number != self._hand:
             self._hand, self._hand_used = presentation.number, False
         effects = [] if self._hand_used else self._use(presentation, now)
@@ -160,8 +167,10 @@ class Entrance:
 
     def _use(self, presentation: Presentation, now: Now) -> list[Effect]:
         if not self._turn and self._enrolling:
-            self._hand_used = presentation.complete
-            return [Placement(presentation.capture)] if presentation.complete else []
+            # A plate that still holds the last hand's heat shows too little of the skin.
+            self._hand_used = presentation.complete or not presentation.cool
+            usable = presentation.complete and presentation.cool
+            return [Placement(presentation.capture)] if usable else []
         if not (self._turn and self._turn.attempt) and presentation.lifted:
             return []  # the last person's hand, leaving
         if not self._turn and self._settings.hand_only:
