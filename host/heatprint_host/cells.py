@@ -10,12 +10,14 @@ from functools import lru_cache
 from zoneinfo import ZoneInfo
 
 from heatprint.errors import HeatprintError
+from heatprint_host import names
 
 DATE_ORDERS = {"day-first": "dmy", "month-first": "mdy", "year-first": "ymd"}
 
 _CARD_SEPARATOR = re.compile(r"[;|\r\n]|(?<=\d{4}), (?=\d{4})")
 _WHOLE = re.compile(r"(\d{1,20}|\d{1,3}(,\d{3}){2,5}|\d{1,3}(\.\d{3}){2,5})([.,]00?)?")
 _FACILITY_AND_NUMBER = re.compile(r"(?:fc:? ?)?(\d{1,9})(?: ?[:/-] ?|,? cn:? ?)(\d{1,9})")
+_WITH_DECIMALS = re.compile(r"(\d+)[.,]00?")
 _HEXADECIMAL = re.compile(r"0x[0-9a-f]{1,16}")
 _MANGLED = {
     r"[\d.,]+e[+-]\d+": "was rounded by a spreadsheet",
@@ -41,13 +43,16 @@ def cards(text: str, facility: str | None = None) -> tuple[int, ...]:
     return tuple(_card(part, facility) for part in parts if part)
 
 
+@lru_cache(maxsize=4096)
 def groups(text: str) -> tuple[str, ...]:
-    return tuple(group for group in re.split(r"[,;|\r\n]", text) if group.strip())
+    parts = re.split(r"[,;|\r\n]", text)
+    return tuple(names.label(part, "group") for part in parts if part.strip())
 
 
 def digits(text: str) -> str | None:
     """A typed id. Its leading zeros count; the decimals that a program gave it do not."""
-    return re.sub(r"^(\d+)[.,]00?$", r"\1", text) or None
+    whole = _WITH_DECIMALS.fullmatch(text)
+    return whole[1] if whole else text or None
 
 
 def yes_or_no(text: str) -> bool:

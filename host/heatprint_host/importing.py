@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from heatprint.errors import HeatprintError
 from heatprint.tables import Row, Table, read_table
-from heatprint_host import cells, people, rules
+from heatprint_host import cells, doors, people, rules
 from heatprint_host.records import Details
 from heatprint_host.site import Site
 
@@ -36,6 +36,7 @@ _REPEATABLE = ("card", "group")
 # Left unread, such a column would let in a card, or a person, that the file does not mean.
 _RISKY = re.compile(r"facility ?code|site ?code|disabled|inactive|blocked|suspended|revoked")
 _ACTIVE = {"", "active", "enabled", "valid", "current", "yes", "y", "true", "1", "x"}
+_AS_WRITTEN = {"name", "first name", "middle name", "last name", "status"}  # Null is a surname
 _NOTHING = {"-", "n/a", "none", "null", "never"}
 _KEPT_AS_TEXT = re.compile(r"""'(.*)|="(.*)\"""")  # how a sheet is told to leave a number alone
 
@@ -48,7 +49,7 @@ class RowError(msgspec.Struct, frozen=True, order=True):
 class Outcome(msgspec.Struct, frozen=True):
     people: int  # in the rows that could be read
     added: int
-    groups: list[str]
+    unknown_groups: list[str]  # which no door admits, and so may be misspelt
     without_group: int
     ignored_columns: list[str]
     errors: list[RowError]
@@ -59,8 +60,8 @@ class Outcome(msgspec.Struct, frozen=True):
             return f"Nobody was added. Rows to correct: {len(self.errors):,}."
         who = "1 person" if self.people == 1 else f"{self.people:,} people"
         notes = [f"Added {who}." if self.added else f"The file is good, and would add {who}."]
-        if self.groups:
-            notes.append(f"Groups: {_some(self.groups)}.")
+        if self.unknown_groups:
+            notes.append(f"Groups that no door admits: {_some(self.unknown_groups)}.")
         if self.without_group:
             notes.append(f"In no group, so admitted by no door: {self.without_group:,}.")
         if self.ignored_columns:
@@ -88,10 +89,11 @@ def import_people(
         (people.check if check or errors else people.add)(site, everyone)
     except people.BadPeople as bad:
         errors += [RowError(numbers[index], error) for index, error in bad.errors.items()]
+    admitted = {group for door in doors.listing(site) for group in door.allows}
     return Outcome(
         people=len(everyone),
         added=0 if check or errors else len(everyone),
-        groups=sorted({group.strip().lower() for one in everyone for group in one.groups}),
+        unknown_groups=sorted({group for one in everyone for group in one.groups} - admitted),
         without_group=sum(not one.groups for one in everyone),
         ignored_columns=[title for title in table.titles if title and not _field(title)],
         errors=sorted(errors),
@@ -127,9 +129,11 @@ class _Reader:
             for field, columns in self._columns.items()
         }
         self._refuse_inactive(given.get("status", ""), given.get("starts"))
-        expires = given.get("expires")
+        name, expires = _name(given), given.get("expires")
+        if name and not re.search(r"\w", name):
+            raise HeatprintError(f"{name[:40]!r} is not a name")
         return Details(
-            name=_name(given),
+            name=name,
             cards=cells.cards(given.get("card", ""), given.get("facility code")),
             groups=cells.groups(given.get("group", "")),
             typed_id=cells.digits(given.get("typed id", "")),
@@ -177,7 +181,7 @@ def _columns(titles: list[str]) -> dict[str, list[int]]:
 
 
 def _text(cell: str, field: str) -> str:
-    if field.endswith("name") or field == "status":
+    if field in _AS_WRITTEN:
         return cell
     if kept := _KEPT_AS_TEXT.fullmatch(cell):
         cell = kept[1] or kept[2] or ""
@@ -189,7 +193,7 @@ def _name(given: dict[str, str]) -> str:
     whole = given.get("name", "")
     first, middle, last = (given.get(f"{part} name") for part in ("first", "middle", "last"))
     half = (first or "") + (last or "") if None in (first, last) else ""
-    if whole and (not half or half in whole.split()):
+    if whole and (not half or f" {half} " in f" {whole} "):
         return whole
     parts = (whole if first is None else first, middle, whole if last is None else last)
     return " ".join(filter(None, parts))

@@ -18,13 +18,15 @@ def running(settings: Path) -> Iterator[None]:
         arguments = [*command, "console", "--until-input-ends"]
         return subprocess.Popen(arguments, stdin=subprocess.PIPE, stdout=sys.stderr)
 
+    child = start()
+
     def keep_running() -> bool:
         nonlocal child
         if child.poll() is not None:
             child = start()
         return False
 
-    child, keeper = start(), Worker("console", keep_running)
+    keeper = Worker("console", keep_running)
     keeper.start()
     try:
         yield

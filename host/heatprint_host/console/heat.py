@@ -26,7 +26,8 @@ def _colours(values: np.ndarray) -> np.ndarray:
     known = np.isfinite(values)
     low, high = np.percentile(values[known], [2, 99.5]) if known.any() else (0, 1)
     levels = np.where(known, (values - low) / max(high - low, 1e-6), 0).clip(0, 1)
-    return cv2.applyColorMap((16 + 239 * levels).astype(np.uint8), cv2.COLORMAP_INFERNO)
+    shades: np.ndarray = (16 + 239 * levels).astype(np.uint8)
+    return cv2.applyColorMap(shades, cv2.COLORMAP_INFERNO)
 
 
 def _plate(colours: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ import socket
 import ssl
 
 import uvicorn
+from fastapi import FastAPI
 
 from heatprint.errors import HeatprintError
 from heatprint_host.console.app import build
@@ -16,7 +17,8 @@ class Server:
 
     def __init__(self, site: Site) -> None:
         settings = site.settings.console or Console()
-        self._uvicorn = uvicorn.Server(_configured(site, settings))
+        self.app = build(site)
+        self._uvicorn = uvicorn.Server(_configured(self.app, settings))
         self._socket = _listen(settings)
         scheme, host = (
             "https" if settings.certificate else "http",
@@ -32,9 +34,9 @@ class Server:
         self._uvicorn.should_exit = True
 
 
-def _configured(site: Site, settings: Console) -> uvicorn.Config:
+def _configured(app: FastAPI, settings: Console) -> uvicorn.Config:
     config = uvicorn.Config(
-        build(site),
+        app,
         ssl_certfile=settings.certificate,
         ssl_keyfile=settings.key,
         log_config=None,

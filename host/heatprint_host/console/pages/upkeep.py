@@ -22,6 +22,7 @@ from heatprint_host import (
 from heatprint_host.console import accounts
 from heatprint_host.console.sessions import Notice
 from heatprint_host.console.visit import Admin, download
+from heatprint_host.keys import Keys
 
 router = APIRouter()
 
@@ -90,8 +91,8 @@ def back_up_keys(visit: Admin) -> Response:
     visit.confirm_password()
     if visit["passphrase"] != visit["again"]:
         raise HeatprintError("the passphrase was not the same both times")
-    with visit.site.reading() as tx:  # which brings the keys up to date after a rotation
-        locked = tx.keys.locked(visit["passphrase"])
+    # From the file: this process may still hold keys that have since been destroyed.
+    locked = Keys.load(visit.site.settings.key_file).locked(visit["passphrase"])
     with visit.site.writing() as tx:
         audit.note(tx, "keys_backed_up")
     return download("heatprint-keys", [locked])

@@ -1,0 +1,178 @@
+"""Every console page on a large site, and the import that fills it. The target is 200 ms a page."""
+
+import json
+import random
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import closing, contextmanager
+from datetime import date, timedelta
+from pathlib import Path
+
+import httpx
+import msgspec
+import numpy as np
+from fleet_sites import new_site
+from harness import main
+
+from heatprint.captures import CAPTURE
+from heatprint.sealing import new_secret
+from heatprint.simulation import plate
+from heatprint.simulation.hands import Person, Visit
+from heatprint.wire.messages import Placement
+from heatprint_host import audit, doors, people, removal, rules, terminals
+from heatprint_host.console import accounts
+from heatprint_host.enrollment import admin, states
+from heatprint_host.store import tables
+
+PASSWORD = "only for this benchmark"
+DAYS = 365
+REPEATS = 5
+SYLLABLES = [c + v for c in "bdfghjklmnprstvz" for v in "aeiou"]
+
+
+def measure(quick):
+    """Console pages over HTTP, median of 5 (the site and its log are made up)"""
+    sizes = {"people": 100_000, "events": 1_000_000, "doors": 1000}
+    if quick:
+        sizes = {"people": 20_000, "events": 200_000, "doors": 200}
+    rng = random.Random(0)
+    with tempfile.TemporaryDirectory() as folder, closing(new_site(Path(folder))) as site:
+        with Path(folder, "host.toml").open("a") as settings:
+            settings.write('[console]\nlisten = "127.0.0.1:0"\n')
+        import_s = _import_people(site, sizes["people"], rng)
+        known = _fill(site, sizes, rng)
+        with _signed_in(site) as client:
+            pages_ms = {name: _page_ms(client, url) for name, url in _pages(**known).items()}
+            export_s = _seconds(lambda: client.get("/log/export?format=csv").raise_for_status())
+    figures = {"import_s": import_s, "export_s": export_s, "slowest_ms": max(pages_ms.values())}
+    return sizes | figures | {"page_ms": pages_ms}
+
+
+def _pages(person, revoked, enrollment):
+    def days_ago(days):
+        return date.today() - timedelta(days)
+
+    return {
+        "overview": "/",
+        "doors": "/doors",
+        "door": "/door?door=door+7",
+        "people": "/people",
+        "people, last page": "/people?before=40",
+        "people by a common name": "/people?q=maria",
+        "people by a name that nobody has": "/people?q=mariano",
+        "people by card": "/people?q=66000",
+        "people by group and status": "/people?group=staff&status=revoked",
+        "person": f"/people/{person}",
+        "revoked person": f"/people/{revoked}",
+        "enrollment": f"/enrollments/{enrollment}",
+        "heat map": f"/enrollments/{enrollment}/heat.png",
+        "import": "/import",
+        "groups": "/groups",
+        "schedules": "/schedules",
+        "log": "/log",
+        "log by door and outcome": "/log?door=door+7&what=reject",
+        "log by person": f"/log?person={person}&kind=decision",
+        "log of a day long ago": f"/log?since={days_ago(300)}&until={days_ago(300)}",
+        "log of the whole year": f"/log?since={days_ago(DAYS)}&kind=alarm",
+        "log with no match": "/log?kind=admin&what=reject",
+        "log with no match, common terms": "/log?kind=decision&what=person_added",
+        "scores": "/scores",
+        "scores of a door": "/scores?door=door+7",
+        "site": "/site",
+        "account": "/account",
+        "sign-in": "/sign-in",
+    }
+
+
+def _import_people(site, count, rng):
+    """The whole `heatprint host people import`. One person in twenty is called Maria."""
+
+    def word():
+        return "".join(rng.choices(SYLLABLES, k=3)).title()
+
+    lines = ["First name,Last name,Card,Groups,Expires,Employee ID"]
+    for n in range(count):
+        card, expires = f"{1 + n // 60_000}:{n % 60_000}", date(2090, 1, 1) + timedelta(n % 900)
+        first = word() if n % 20 else "Maria"
+        lines.append(f"{first},{word()},{card},staff;team {n % 50},{expires:%d %b %Y},E{n}")
+    file = site.settings.state / "people.csv"
+    file.write_text("\n".join(lines))
+    command = _command(site, "people", "import", file)
+    return _seconds(lambda: subprocess.run(command, check=True, capture_output=True))
+
+
+def _fill(site, sizes, rng):
+    rules.set_schedule(site, "office", ["mon-fri 08:00-18:00"])
+    for n in range(sizes["doors"]):
+        doors.add(site, f"door {n}", allows={"staff": "office", f"team {n % 50}": None})
+        invited = terminals.invite(site, f"door {n}").terminal
+        with site.writing() as tx:
+            terminals.admit(tx, invited, new_secret())
+    with site.writing() as tx:
+        ids = [row.id for row in tx.rows(tables.people)]
+        audit.append(tx, _events(sizes, ids, rng))
+    for person in ids[:60]:
+        removal.revoke(site, person)
+    enrollment = _enrolling(site, ids[-1])
+    with site.writing() as tx:  # as if each terminal reported all through the run
+        tx.update(tables.terminals, {}, seen_utc=time.time() + 3600)
+    assert people.counts(site)["active"] == sizes["people"] - 60
+    return {"person": ids[-1], "revoked": ids[0], "enrollment": enrollment}
+
+
+def _events(sizes, ids, rng):
+    step_s = DAYS * 86_400 / sizes["events"]
+    start_utc = time.time() - DAYS * 86_400
+    for n in range(sizes["events"]):
+        score = round(rng.gauss(46, 11), 1)
+        kind, what = "decision", "accept" if score >= 30 else "reject"
+        detail = {"outcome": what, "reason": None if score >= 30 else "no_match", "score": score}
+        detail |= {"liveness": "passed", "held_s": 1.4, "outbox": "0" * 16, "sequence": n}
+        if n % 500 == 0:
+            kind, what, detail = "alarm", "held_open", {"active": True}
+        where = (f"door {rng.randrange(sizes['doors'])}", "0" * 16, rng.choice(ids))
+        text = msgspec.json.encode(detail).decode()
+        yield audit.Draft(start_utc + n * step_s, kind, what, *where, text)
+
+
+def _enrolling(site, person):
+    opened, rng = admin.start(site, person, "door 0", "right", "form 1"), np.random.default_rng(0)
+    capture = plate.record(plate.hand(Person.random(0), Visit.random(rng, pegged=True)), rng)
+    placement, at = Placement(opened, 0, CAPTURE.dump(capture)), admin.get(site, opened).terminal
+    with site.writing() as tx:
+        states.receive(tx, at, placement)
+    return opened
+
+
+@contextmanager
+def _signed_in(site):
+    accounts.add(site, "admin", "admin", PASSWORD)
+    command = _command(site, "console", "--json", "--until-input-ends")
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as console:
+        url = json.loads(console.stdout.readline())["url"]
+        with httpx.Client(base_url=url, timeout=600, trust_env=False) as client:
+            client.post("/sign-in", data={"name": "admin", "password": PASSWORD})
+            yield client
+
+
+def _command(site, *arguments):
+    settings = site.settings.key_file.with_name("host.toml")
+    return [sys.executable, "-m", "heatprint", "host", "--settings", settings, *arguments]
+
+
+def _page_ms(client, url):
+    times_s = [_seconds(lambda: client.get(url).raise_for_status()) for _ in range(REPEATS)]
+    return 1000 * statistics.median(times_s)
+
+
+def _seconds(action):
+    start_s = time.perf_counter()
+    action()
+    return time.perf_counter() - start_s
+
+
+if __name__ == "__main__":
+    main(measure)

@@ -1,0 +1,239 @@
+import json
+from datetime import UTC, date, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from heatprint.errors import HeatprintError
+from heatprint.wire.door_board import Card, from_wiegand
+from heatprint_host import cells, people, rules
+from heatprint_host.importing import import_people
+from heatprint_host.records import Details
+from tests.host.rig import add
+from tests.support import heatprint, json_lines
+
+PARIS = ZoneInfo("Europe/Paris")
+NEW_YEAR_UTC = datetime(2030, 12, 31, 23, tzinfo=UTC).timestamp()  # in Paris
+EVERYBODY = [
+    Details("Zoë Adler", (8106606,), ("lab", "staff"), "0042", None, False, NEW_YEAR_UTC, "E1"),
+    Details("Chen Wei", (7, 9), ("staff",), None, None, True, None, "E2"),
+]
+CLEAN = """name,card,groups,typed id,card only,expires,reference
+Zoë Adler,8106606,staff;lab,0042,no,2030-12-31,E1
+Chen Wei,7;9,staff,,yes,,E2
+"""
+FROM_EXCEL = """sep=;\r
+Badge list, March;;;;;;;\r
+;;;;;;;\r
+FIRST_NAME;Surname;Facility Code;Card No.;Access Level;Typed ID;Card-only;Valid until;Staff no\r
+Zoë;Adler;123;45678;"Staff, Lab";="0042";FALSE;31.12.2030;E1\r
+;;;;;;;;\r
+Chen;Wei;0;"7;9";STAFF;;TRUE;never;E2\r
+"""
+A_ROW_A_CARD = """Cardholder\tBadge\tGroup\tKeypad ID\tCard only\tExpiry date\tEmployee ID\tStatus
+Zoë Adler\t123:45678\tstaff\t'0042\t\tDec 31, 2030\tE1\tActive
+Chen Wei\t7.0\tstaff\t\tx\t\tE2\tActive
+Zoë Adler\t123:45678\tlab\t'0042\t\tDec 31, 2030\tE1\tActive
+Chen Wei\t0x9\tstaff\t\tx\t\tE2\tActive
+"""
+
+
+def stored(site):
+    return [person.details for person in reversed(people.search(site))]
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        CLEAN.encode(),
+        CLEAN.encode("utf-8-sig"),
+        FROM_EXCEL.encode("cp1252"),
+        A_ROW_A_CARD.encode("utf-16"),
+    ],
+    ids=["clean", "marked", "excel", "a row a card"],
+)
+def test_the_same_people_come_from_each_way_of_saving_them(site, data):
+    rules.configure(site, "Europe/Paris")
+    outcome = import_people(site, data)
+    assert (outcome.added, outcome.errors, outcome.unknown_groups) == (2, [], ["lab"])
+    assert stored(site) == EVERYBODY
+
+
+def test_every_bad_row_is_named_and_nobody_is_added(site):
+    add(site, "Already Here", 500)
+    rows = [
+        ("Good,1,,,,", None),
+        ("Twice,1,,,,", "card 1 is given to two people"),
+        ("Taken,500,,,,", "card 500 already belongs"),
+        (",2,,,,", "the name is empty"),
+        ("-----,,,,,", "is not a name"),
+        ("", None),
+        ("Rounded,1.23457E+09,,,,", "rounded by a spreadsheet"),
+        ("Wide,4294967296,,,,", "32 bits"),
+        ("Unclear,3,01/02/2030,,,", "could be 2 January 2030 or 1 February 2030"),
+        ("Gone,4,,Lost,,", "the status is 'Lost'"),
+        ("Early,5,,,2999-01-01,", "access starts on 2999-01-01"),
+        ("One,6,,,2001-01-01,E1", None),
+        ("Another,7,,,,E1", "row 13 has the same reference"),
+    ]
+    text = "\n".join(["name,card,expires,status,valid from,reference", *(row for row, _ in rows)])
+    outcome = import_people(site, text.encode())
+    expected = {number: error for number, (_, error) in enumerate(rows, 2) if error}
+    assert [wrong.row for wrong in outcome.errors] == list(expected)
+    for wrong in outcome.errors:
+        assert expected[wrong.row] in wrong.error
+    assert outcome.added == 0
+    assert len(stored(site)) == 1
+
+
+def test_a_check_adds_nobody_and_says_what_would_be_passed_over(site):
+    outcome = import_people(site, b"name,group,phone\nAda,staf,555\nBo,,556", check=True)
+    assert outcome.summary == (
+        "The file is good, and would add 2 people. Groups that no door admits: staf. "
+        "In no group, so admitted by no door: 1. Columns not read: phone."
+    )
+    assert stored(site) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("name,surname\nAda,Null", "Ada Null"),
+        ("name,first name\nOkafor,Ada", "Ada Okafor"),
+        ("name,first name\nAda Okafor,Ada", "Ada Okafor"),
+        ("name,last name\nAda van der Berg,van der Berg", "Ada van der Berg"),
+        ("last name,first name,middle name\nOkafor,Ada,N.", "Ada N. Okafor"),
+        ('name,first name,last name\n"Okafor, Ada",Ada,Okafor', "Okafor, Ada"),
+    ],
+)
+def test_a_name_may_come_in_parts(site, text, name):
+    import_people(site, text.encode())
+    assert stored(site)[0].name == name
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"", "no header row with a column called name"),
+        (b"name,card\n", "the file has 0 rows"),
+        (b"PK\x03\x04\x14\x00\x00\x00", "save the table as CSV"),
+        (b"name,expires,valid until\nAda,,", "both give the expires"),
+        (b"name,card,disabled\nAda,1,yes", "cannot use the column 'disabled'"),
+        (b"name\n" + b"Ada\n" * 200_001, "it needs 1 to 200,000"),
+    ],
+    ids=range(6),
+)
+def test_a_file_that_cannot_be_used_is_refused_with_its_cause(site, data, cause):
+    with pytest.raises(HeatprintError, match=cause):
+        import_people(site, data)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("8106606", "0008106606", "8106606.0", "8,106,606", "8.106.606", "0x7BB26E"),
+        *("123:45678", "123-45678", "123 / 45678", "FC 123 CN 45678", "FC:123, CN:45678"),
+    ],
+)
+def test_a_card_is_the_number_that_its_reader_sends(text):
+    frame = int("1" "01111011" "1011001001101110" "1", 2)  # fmt: skip
+    assert [Card(number, 26) for number in cells.cards(text)] == [from_wiegand(26, frame)]
+
+
+@pytest.mark.parametrize(
+    ("text", "facility", "cause"),
+    [
+        ("8.10661E+06", None, "rounded by a spreadsheet"),
+        ("12:34:00", None, "turned into a time"),
+        ("36.84583333", None, "turned into a time"),
+        ("Mar-45", None, "turned into a date"),
+        ("5-Dec", None, "turned into a date"),
+        ("01/03/2345", None, "turned into a date"),
+        ("########", None, "cannot read card"),
+        ("12,345", None, "cannot read card"),
+        ("12.000", None, "cannot read card"),
+        ("123,45678", None, "cannot read card"),
+        ("123 45678", None, "cannot read card"),
+        ("7BB26E", None, "0x and hexadecimal"),
+        ("-5", None, "cannot read card"),
+        ("1:65536", None, "over 65535"),
+        ("8106606", "123", "over 65535"),
+        ("45678", "", "has no facility code"),
+        ("124:45678", "123", "not of facility 123"),
+    ],
+)
+def test_a_mangled_or_ambiguous_card_is_refused(text, facility, cause):
+    with pytest.raises(HeatprintError, match=cause):
+        cells.cards(text, facility)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("2030-12-31", "2030/12/31", "20301231", "31/12/2030", "12/31/2030", "12/31/30"),
+        *("31-Dec-30", "31 December 2030", "Tuesday, December 31, 2030", "31st of Dec. 2030"),
+        *("2030-12-31 00:00:00", "12/31/2030 12:00 AM", "2030-12-31T23:00:00.000Z"),
+        "31.12.2030 18:00 -05:00",
+    ],
+)
+def test_the_last_day_ends_at_midnight_on_the_site_s_clock(text):
+    assert cells.period_utc(text, PARIS, None)[1] == NEW_YEAR_UTC
+
+
+@pytest.mark.parametrize(
+    ("text", "order", "cause"),
+    [
+        ("03.04.2030", None, "4 March 2030 or 3 April 2030"),
+        ("31/12/30", None, "31 December 2030 or 30 December 2031"),
+        ("12/31/2030", "day-first", "not a date, read day-first"),
+        ("2030-02-30", None, "not a date"),
+        ("47848", None, "format the column as dates"),
+        ("Dec-30", None, "write 2030-12-31"),
+        ("2030-12-31 25:00", None, "not a time of day"),
+    ],
+)
+def test_an_ambiguous_or_impossible_date_is_refused(text, order, cause):
+    with pytest.raises(HeatprintError, match=cause):
+        cells.period_utc(text, PARIS, order)
+
+
+@given(
+    st.dates(date(2000, 1, 1), date(2099, 12, 31)),
+    st.sampled_from(
+        [("%d/%m/%Y", "day-first"), ("%m/%d/%y", "month-first"), ("%y.%m.%d", "year-first")]
+    ),
+)
+def test_a_date_is_read_rightly_or_refused(day, spelling):
+    text, order = day.strftime(spelling[0]), spelling[1]
+    _, end_utc = cells.period_utc(text, PARIS, order)
+    assert datetime.fromtimestamp(end_utc, PARIS).date() == day + timedelta(days=1)
+    try:
+        assert cells.period_utc(text, PARIS, None)[1] == end_utc
+    except HeatprintError as error:
+        assert "could be" in str(error)
+
+
+@given(st.text("0123456789²٣:-/.,; xeETZ+decmap", max_size=24))
+def test_no_cell_does_worse_than_be_refused(text):
+    for read in (cells.cards, lambda text: cells.period_utc(text, PARIS, None)):
+        try:
+            assert isinstance(read(text), tuple)
+        except HeatprintError as error:
+            assert "\n" not in str(error)
+
+
+def test_the_command_prints_each_error_and_then_the_totals(site, tmp_path):
+    settings = tmp_path / "host.toml"
+    settings.write_text('state = "state"\nkey_file = "host.key"')
+    command = ["host", "--settings", settings, "people", "import", "-", "--json"]
+    text = "name,group,expires\nAda,staff,01/02/2030\n"
+
+    refused = heatprint(*command, input=text)
+    wrong, totals = json_lines(refused.stdout)
+    assert (refused.returncode, wrong["row"], totals["ok"], totals["errors"]) == (2, 2, False, 1)
+
+    done = heatprint(*command, "--dates", "day-first", input=text)
+    assert (done.returncode, json.loads(done.stdout)["added"]) == (0, 1)
+    assert stored(site)[0].expires_utc == datetime(2030, 2, 2, tzinfo=UTC).timestamp()
