@@ -88,6 +88,18 @@ def test_an_unknown_key_is_refused_at_the_handshake(rig):
         replace(rig.joined().identity, secret_key=new_secret()).ping()
 
 
+def test_asking_on_a_connection_that_was_already_refused_does_not_hang(rig, monkeypatch):
+    monkeypatch.setattr(connection, "REPLY_TIMEOUT_S", 1.0)
+    with closing(
+        Connection(rig.site.settings.listen, public_key(rig.site.keys.link), new_secret())
+    ) as link:
+        with pytest.raises(LinkDown):
+            link.idle(60)
+        eventually(lambda: not link._socket.poll(0, zmq.POLLOUT))
+        with pytest.raises(LinkDown):
+            link.ask(Ping())
+
+
 def test_a_terminal_does_not_talk_to_a_host_with_another_key(rig):
     with pytest.raises(LinkDown):
         replace(rig.joined().identity, host_key=public_key(new_secret())).ping()

@@ -4,7 +4,7 @@ import socket
 import time
 import uuid
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 
 import zmq
 from zmq.utils.monitor import parse_monitor_message
@@ -49,7 +49,8 @@ class Connection:
     def ask(self, request: Request) -> Reply:
         """Send a request and wait for its answer."""
         self._woken = False
-        self._socket.send(REQUEST.dump(request))
+        with suppress(zmq.Again):  # a refused socket would block for ever; the monitor says why
+            self._socket.send(REQUEST.dump(request), zmq.NOBLOCK)
         deadline_s = time.monotonic() + REPLY_TIMEOUT_S
         while (left_s := deadline_s - time.monotonic()) > 0:
             if reply := self._receive(left_s):
