@@ -49,15 +49,22 @@ class Door(EmulatedTerminal):
     def add_owner(self, *options):
         """Like `add`, with the owner's hand stored as a finished enrollment would."""
         card = self.add(*options)
-        (person,) = self.host.run("people", "show", f"card:{card}")
         things = [self.hand(card) for _ in range(4)]
         if self.kind == "plate":
             things = [plate.record(each, self._rng, 12, FAST_PLATE) for each in things]
-        with closing(Site(load_settings(self.host.settings_file, Settings), "test")) as site:
-            with site.writing() as tx:
-                hands.save(tx, person["id"], "right", self.kind, things)
-            eventually(lambda: _has_template(site, person["id"]), timeout_s=180)
+        with self._site() as site, site.writing() as tx:
+            hands.save(tx, self._id(card), "right", self.kind, things)
+        self.wait_for_template(card)
         return card
+
+    def wait_for_template(self, card):
+        def made():
+            with site.reading() as tx:
+                return tx.count(store.templates, person=person)
+
+        person = self._id(card)
+        with self._site() as site:
+            eventually(made, timeout_s=180)
 
     def hand(self, seed):
         person, visit = self._visit(seed)
@@ -106,7 +113,8 @@ class Door(EmulatedTerminal):
         visit = Visit.random(self._rng, pegged=self.kind == "plate", restlessness=0.5)
         return Person.random(seed), replace(visit, room_c=FAST_PLATE.room_c)
 
+    def _id(self, card):
+        return self.host.run("people", "show", f"card:{card}")[0]["id"]
 
-def _has_template(site, person):
-    with site.reading() as tx:
-        return tx.count(store.templates, person=person)
+    def _site(self):
+        return closing(Site(load_settings(self.host.settings_file, Settings), "test"))

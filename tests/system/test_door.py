@@ -20,9 +20,10 @@ def test_only_the_enrolled_live_hand_of_a_current_member_gets_in(new_door, kind)
     door.start()
     assert door.swipe(card) == Prompt.REFUSED
     assert door.enroll(f"card:{card}", lambda: door.hand(card)) >= 4  # three, and the trial
-    eventually(lambda: door.swipe(card) == Prompt.PLACE_HAND)
+    door.wait_for_template(card)
+    door.wait_until_ready()
 
-    assert door.present(door.hand(STRANGER)) == Prompt.TRY_AGAIN
+    assert door.attempt(card, door.hand(STRANGER)) == Prompt.TRY_AGAIN
     assert door.attempt(card, door.fake(card)) == Prompt.TRY_AGAIN
     door.recorded(outcome="reject", liveness="failed")
     eventually(lambda: door.door.prompts[-1] == Prompt.IDLE)
