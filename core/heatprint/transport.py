@@ -3,14 +3,17 @@
 from bisect import insort
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from heapq import heappop, heappush
 from os import cpu_count
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from heatprint.kernels.transport.bounds import BLOCKS, block_sums, vector_bounds
 from heatprint.kernels.transport.checks import FAULTS, first_fault
+from heatprint.kernels.transport.cones import Frame, framed, quick_bounds, surely_beyond
+from heatprint.kernels.transport.slices import BLOCKS, block_sums, vector_bounds
 from heatprint.kernels.transport.solve import solve
 
 MAX_POINTS = 20_000  # a pair takes 4 bytes for each combination of points
@@ -20,6 +23,9 @@ _LINES = 8
 _ANGLES = np.pi * np.arange(_LINES) / _LINES
 _DIRECTIONS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)]) * np.sin(np.pi / (2 * _LINES))
 _LENGTH = _LINES * BLOCKS
+_BATCH = 96  # sets screened at once
+_PROMISING = 0.75  # a bound below this share of the limit will probably lower it
+_STEEPEST = 0.94  # as much as the quick bound can rely on
 _NO_PLAN = np.empty((0, 3))
 
 Weights = ArrayLike | None
@@ -39,7 +45,7 @@ def emd(x: ArrayLike, y: ArrayLike, x_weights: Weights = None, y_weights: Weight
 
     Points are (n, 2), in any order. Weights are scaled to sum to 1, and are even by default.
     """
-    return solve(*_checked(x, x_weights), *_checked(y, y_weights), np.inf, _NO_PLAN)
+    return solve(*_checked(x, x_weights), *_checked(y, y_weights), _NO_PLAN)
 
 
 def transport_plan(
@@ -49,7 +55,7 @@ def transport_plan(
     x, x_weights = _checked(x, x_weights)
     y, y_weights = _checked(y, y_weights)
     arcs = np.zeros((len(x) + len(y), 3))
-    distance = solve(x, x_weights, y, y_weights, np.inf, arcs)
+    distance = solve(x, x_weights, y, y_weights, arcs)
     sources, sinks, masses = arcs[arcs[:, 2] > 1e-13].T  # smaller ones are rounding
     return Plan(sources.astype(int), sinks.astype(int), masses, distance)
 
@@ -65,7 +71,7 @@ class EmdIndex:
     """Finds the same nearest sets as a loop over `emd` would, while solving few of them.
 
     `vectors` are the sets' stored `bound_vector`s. With them the index is ready at once, and
-    takes from `point_sets` and `weights` only the sets that a search has to look at.
+    does not read the sets before its first search.
     """
 
     def __init__(
@@ -74,17 +80,17 @@ class EmdIndex:
         weights: Sequence[Weights] | np.ndarray | None = None,
         vectors: ArrayLike | None = None,
     ) -> None:
-        self._points = point_sets
-        self._weights = _one_each(weights, len(point_sets))
+        self._given = point_sets, _one_each(weights, len(point_sets))
         if vectors is None:
-            # Copies, since the vectors would go stale if the caller's arrays changed.
-            sets = list(map(_checked, point_sets, self._weights))
-            self._points, self._weights = [x for x, _ in sets], [w for _, w in sets]
-            vectors = [bound_vector(*pair) for pair in sets]
-        self.vectors = np.require(vectors, np.float32, ["C", "W"]).reshape(len(self), _LENGTH)
+            vectors = [bound_vector(*self._sets.one(index)) for index in range(len(point_sets))]
+        self.vectors = np.require(vectors, np.float32, ["C", "W"]).reshape(len(point_sets), _LENGTH)
 
     def __len__(self) -> int:
-        return len(self._points)
+        return len(self.vectors)
+
+    @cached_property
+    def _sets(self) -> "_Sets":
+        return _Sets.of(list(map(_checked, *self._given)))
 
     def lower_bounds(self, x: ArrayLike, weights: Weights = None) -> np.ndarray:
         """For each set, a number that its distance to x is not below."""
@@ -96,20 +102,8 @@ class EmdIndex:
         """Distances and indices of up to k sets, nearest first. Of equals, the earlier wins."""
         if k < 1:
             raise ValueError(f"k must be at least 1, not {k}")
-        probe = _checked(x, weights)
-        bounds = self.lower_bounds(*probe)
-        best: list[tuple[float, int]] = []
-        limit = float(within)
-        for index in bounds.argsort():
-            if bounds[index] > limit:
-                break
-            candidate = _checked(self._points[index], self._weights[index])
-            distance = solve(*probe, *candidate, limit, _NO_PLAN)
-            if distance <= limit:
-                insort(best, (distance, index))
-                del best[k:]
-                limit = best[-1][0] if len(best) == k else limit
-        return np.array([d for d, _ in best]), np.array([i for _, i in best], int)
+        best = _Search(self._sets, self.vectors, *_checked(x, weights), k, within).run()
+        return np.array([distance for distance, _ in best]), np.array([i for _, i in best], int)
 
     def nearest_many(
         self,
@@ -124,6 +118,90 @@ class EmdIndex:
         shape = count, min(k, len(self))
         distances = np.array([row for row, _ in found]).reshape(shape)
         return distances, np.array([row for _, row in found], int).reshape(shape)
+
+
+class _Sets(NamedTuple):
+    points: np.ndarray
+    weights: np.ndarray
+    spans: np.ndarray  # each set's start and end
+
+    @classmethod
+    def of(cls, sets: list[tuple[np.ndarray, np.ndarray]]) -> "_Sets":
+        ends = np.cumsum([0, *(len(points) for points, _ in sets)])
+        points, weights = zip((np.empty((0, 2)), np.empty(0)), *sets, strict=True)
+        return cls(np.concatenate(points), np.concatenate(weights), np.c_[ends[:-1], ends[1:]])
+
+    def one(self, index: int) -> tuple[np.ndarray, np.ndarray]:
+        start, end = self.spans[index].tolist()
+        return self.points[start:end], self.weights[start:end]
+
+
+class _Search:
+    """A set must get past three lower bounds, each tighter and dearer, before it is solved."""
+
+    def __init__(
+        self,
+        sets: _Sets,
+        vectors: np.ndarray,
+        x: np.ndarray,
+        weights: np.ndarray,
+        k: int,
+        within: float,
+    ) -> None:
+        self._sets, self._vectors, self._k, self._limit = sets, vectors, k, float(within)
+        self._probe, self._vector = (x, weights), bound_vector(x, weights)
+        middle = weights / weights.sum() @ x
+        self._frame = Frame(
+            float(middle[0]), float(middle[1]), float(np.abs(x - middle).max()) or 1.0
+        )
+        self._cones = framed(x, weights, self._frame)
+        self._ramps = _ramps((x - middle) / self._frame.unit, weights)
+        self._waiting: list[tuple[float, int, np.ndarray]] = []  # a heap of bound, index and tips
+        self._best: list[tuple[float, int]] = []
+
+    def run(self) -> list[tuple[float, int]]:
+        bounds = vector_bounds(self._vectors, self._vector)
+        order = bounds.argsort()
+        for start in range(0, len(order), _BATCH):
+            batch = order[start : start + _BATCH]
+            if not len(batch := batch[bounds[batch] <= self._limit]):
+                break
+            self._screen(batch, bounds[batch])
+            self._settle(_PROMISING)  # the rest can wait for a lower limit
+        self._settle(1.0)
+        return self._best
+
+    def _screen(self, batch: np.ndarray, bounds: np.ndarray) -> None:
+        """Guess that the potential climbs, along each line, the way that the mass must move."""
+        moves = self._vectors[batch] - self._vector
+        usual = np.maximum(0.7 * np.abs(moves).mean(axis=1, keepdims=True), 1e-37)
+        tips = np.clip(moves / usual, -_STEEPEST, _STEEPEST) @ self._ramps
+        points, weights, spans = self._sets
+        quick = quick_bounds(self._cones, self._frame, tips, points, weights, spans[batch])
+        bounds = np.fmax(bounds, quick)
+        for k in np.flatnonzero(bounds <= self._limit):
+            heappush(self._waiting, (float(bounds[k]), int(batch[k]), tips[k]))
+
+    def _settle(self, share: float) -> None:
+        """Decide on each waiting set whose bound is within that share of the limit."""
+        while self._waiting and self._waiting[0][0] <= share * self._limit:
+            _, index, tips = heappop(self._waiting)
+            other = self._sets.one(index)
+            if surely_beyond(self._cones, self._frame, tips, *other, self._limit):
+                continue
+            if (distance := solve(*self._probe, *other, _NO_PLAN)) <= self._limit:
+                insort(self._best, (distance, index))
+                del self._best[self._k :]
+                self._limit = self._best[-1][0] if len(self._best) == self._k else self._limit
+
+
+def _ramps(points: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """For each number of a bound vector, a height at each point that climbs across its block."""
+    middles = bound_vector(points, weights).reshape(_LINES, BLOCKS, 1) * BLOCKS
+    around = np.concatenate([middles[:, :1] - 1, middles, middles[:, -1:] + 1], axis=1)
+    edges = (around[:, 1:] + around[:, :-1]) / 2
+    along = (_DIRECTIONS @ points.T).astype(np.float32)[:, None]
+    return np.reshape(np.minimum(np.maximum(along, edges[:, :-1]), edges[:, 1:]), (_LENGTH, -1))
 
 
 def _one_each(

@@ -6,13 +6,13 @@ import unicodedata
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from heatprint.disk import visible
 from heatprint.errors import HeatprintError
 from heatprint.tables import read_table
 
 MAX_PEOPLE = 2_000
 MAX_FILES = 100_000
 
-_CLUTTER = {"thumbs.db", "desktop.ini", "__macosx"}
 _YES = {"yes", "y", "true", "1", "x", "glove", "gloved", "latex", "nitrile", "vinyl"}
 _NO = {"", "no", "n", "false", "0", "none", "bare"}
 
@@ -45,11 +45,6 @@ def list_study(folder: Path) -> list[Entry]:
             except HeatprintError as error:
                 raise HeatprintError(f"{table}: {error}") from error
     return entries
-
-
-def visible(path: Path, folder: Path) -> bool:
-    parts = path.relative_to(folder).parts
-    return not any(part.startswith(".") or part.lower() in _CLUTTER for part in parts)
 
 
 def _in_order(parts: tuple[str, ...]) -> list[tuple[list[str], str]]:

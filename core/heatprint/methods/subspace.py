@@ -62,7 +62,7 @@ class PcaLda(Pca):
         people = owners[-1] + 1
         repeats = len(np.unique(maps, axis=0)) - people
         # As many components as repeats would leave the within-person scatter barely invertible.
-        components = min(self.components, int(0.8 * repeats))
+        components = min(self.components, 2 * repeats // 3)
         if components < min(max(people / 2, 2), self.components):
             return super().axes(maps, owners)  # too few repeats to learn how a hand varies
         return discriminant_axes(maps, owners, components)

@@ -3,7 +3,6 @@
 import numpy as np
 
 from heatprint.kernels.jit import inner, kernel
-from heatprint.kernels.transport.bounds import dual_bound
 from heatprint.kernels.transport.pyramid import Level, box_around, coarser, finest
 from heatprint.kernels.transport.refine import refine
 from heatprint.kernels.transport.simplex import improve, rough_costs
@@ -18,10 +17,9 @@ def solve(
     x_weights: np.ndarray,
     y: np.ndarray,
     y_weights: np.ndarray,
-    limit: float,
     plan: np.ndarray,
 ) -> float:
-    """The least cost of moving x to y; or infinity, as soon as it is sure to pass `limit`.
+    """The least cost of moving x to y.
 
     If `plan` has rows, each arc is written to one: index in x, index in y, share of the mass.
     """
@@ -38,8 +36,7 @@ def solve(
 
     arcs = len(sources.masses) + len(sinks.masses) - 1
     ends, flows = np.empty((2, arcs), np.uint32), np.empty(arcs, np.int64)
-    if not _descend(sources, sinks, limit / box.diagonal * SPAN, ends, flows):
-        return np.inf
+    _descend(sources, sinks, ends, flows)
     cost = 0.0
     for arc in range(arcs):
         i, j = ends[0, arc], ends[1, arc]
@@ -52,15 +49,12 @@ def solve(
 
 
 @inner
-def _descend(
-    sources: Level, sinks: Level, limit: float, ends: np.ndarray, flows: np.ndarray
-) -> bool:
-    """Leave the best plan in `ends` and `flows`, unless its cost turns out to pass `limit`."""
+def _descend(sources: Level, sinks: Level, ends: np.ndarray, flows: np.ndarray) -> None:
+    """Leave the best plan in `ends` and `flows`."""
     xs, ys = [sources], [sinks]
     for levels in (xs, ys):
         while len(levels[-1].points) > 1:
             levels.append(coarser(levels[-1]))
-    all_costs = rough_costs(sources.points, sinks.points)
     x, y = xs.pop(), ys.pop()
     ends[0, 0] = ends[1, 0] = 0
     flows[0] = x.masses[0]
@@ -75,16 +69,5 @@ def _descend(
         if not last and len(x.points) + len(y.points) <= _FEW:
             continue
         tree = grow(ends, flows, x.points, y.points)
-        costs = all_costs if last else rough_costs(x.points, y.points)
-        improve(tree, costs, x.points, y.points, last)
+        improve(tree, rough_costs(x.points, y.points), x.points, y.points, last)
         list_arcs(tree, len(x.points), ends, flows)
-        if limit < SPAN and not last:
-            potential = tree.rough_potential
-            if (
-                dual_bound(
-                    x.points, potential, sinks.points, all_costs, sources.masses, sinks.masses
-                )
-                > limit
-            ):
-                return False
-    return True

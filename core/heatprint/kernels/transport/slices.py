@@ -1,10 +1,8 @@
-"""Lower bounds on the cost of transport, for passing over sets that cannot be among the nearest."""
+"""A lower bound from projections on lines, where transport is a matter of sorting."""
 
 import numpy as np
 
-from heatprint.kernels.jit import inner, kernel
-from heatprint.kernels.transport.simplex import SLACK, rough_costs
-from heatprint.kernels.transport.tree import ROUGH_SHIFT
+from heatprint.kernels.jit import kernel
 
 BLOCKS = 32
 
@@ -50,44 +48,3 @@ def vector_bounds(vectors: np.ndarray, probe: np.ndarray) -> np.ndarray:
             total += lanes[lane]
         bounds[row] = total * (1 - 1e-5) - 1e-6 * size - 1e-40
     return bounds
-
-
-@inner
-def dual_bound(
-    coarse_x: np.ndarray,
-    coarse_potential: np.ndarray,
-    y: np.ndarray,
-    costs: np.ndarray,
-    supplies: np.ndarray,
-    demands: np.ndarray,
-) -> float:
-    """Spread a coarse solution's potentials to every point, and make them feasible.
-
-    Any feasible potentials bound the cost from below, and these are nearly the best ones.
-    """
-    potential = np.empty(len(costs) + len(y), np.int32)
-    at_source, at_sink = potential[: len(costs)], potential[len(costs) :]
-    _cheapest_arrivals(rough_costs(coarse_x, y), coarse_potential, at_sink)
-    for i in range(len(costs)):
-        highest = np.int32(-(2**30))
-        for j in range(len(y)):
-            highest = max(highest, np.int32(at_sink[j] - costs[i, j]))
-        at_source[i] = highest
-    _cheapest_arrivals(costs, at_source, at_sink)
-    value = mass = 0.0
-    for j in range(len(y)):
-        value += at_sink[j] * float(demands[j])
-        mass += demands[j]
-    for i in range(len(costs)):
-        value -= at_source[i] * float(supplies[i])
-    return (value / mass - SLACK) * 2.0**ROUGH_SHIFT
-
-
-@inner
-def _cheapest_arrivals(costs: np.ndarray, at_source: np.ndarray, at_sink: np.ndarray) -> None:
-    for j in range(len(at_sink)):
-        at_sink[j] = 2**30
-    for i in range(len(costs)):
-        start = at_source[i]
-        for j in range(len(at_sink)):
-            at_sink[j] = min(at_sink[j], np.int32(start + costs[i, j]))

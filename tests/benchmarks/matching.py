@@ -1,0 +1,132 @@
+"""The Earth Mover's Distance and the search by it, beside POT."""
+
+import json
+import os
+import platform
+import subprocess
+import sys
+import time
+from itertools import pairwise
+
+os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+import numpy as np
+import ot
+from harness import main
+from scipy.spatial.distance import cdist
+
+from heatprint import EmdIndex, emd
+
+TARGETS = {"128 points": 8, "256 points": 15, "800 prints": 200, "10,000 prints": 500}
+NARROW = {"NUMBA_CPU_NAME": "x86-64-v2", "NUMBA_CPU_FEATURES": ""}  # 128 bits, like a Pi's NEON
+
+# Thumb to little finger, in mm and radians.
+BASES = np.array([[-45, -10], [-30, 48], [-9, 53], [12, 50], [32, 41]])
+LENGTHS = np.array([62, 72, 80, 75, 58])
+ANGLES = np.array([-0.85, -0.2, 0.0, 0.17, 0.45])
+
+
+def outline(person, count, rng):
+    """A hand with freely spread fingers, turned upright by PCA, with uneven weights."""
+    own = np.random.default_rng([person, 4])
+    bases, lengths = BASES + own.normal(0, 1.5, (5, 2)), LENGTHS * own.normal(1, 0.05, 5)
+    angles = ANGLES * rng.normal(1, 0.15) + rng.normal(0, 0.04, 5)
+    along = lengths * 1j * np.exp(-1j * angles)
+    across = own.normal(8.5, 0.5) * np.exp(-1j * angles)
+    sides = np.outer(along, [0, 0.9, 1, 0.9, 0]) + np.outer(across, [-1, -0.9, 0, 0.9, 1])
+    corners = np.r_[-30 - 50j, (bases @ [[1], [1j]] + sides).ravel(), 42 - 10j, 30 - 50j, -30 - 50j]
+    walked = np.r_[0, np.abs(np.diff(corners)).cumsum()]
+    steps = (np.arange(count) + rng.random()) * walked[-1] / count
+    points = own.normal(1, 0.05) * np.interp(steps, walked, corners)
+    points -= points.mean()
+    points *= np.exp(-0.5j * np.angle(-np.sum(points**2)))
+    weights = rng.uniform(0.5, 1.5, count)
+    noise = rng.normal(0, 0.4, (count, 2))
+    return np.column_stack([points.real, points.imag]) + noise, weights / weights.sum()
+
+
+def shuffled(weighted, rng):
+    order = rng.permutation(len(weighted[0]))
+    return weighted[0][order], weighted[1][order]
+
+
+def pot(x, a, y, b):
+    return ot.emd2(a, b, cdist(x, y))
+
+
+def ours(x, a, y, b):
+    return emd(x, y, a, b)
+
+
+def seconds_each(rivals, repeats):
+    """For each (function, cases), the mean of each case's best time. Rivals take turns."""
+    best = [np.full(len(cases), np.inf) for _, cases in rivals]
+    for _ in range(repeats):
+        for times, (function, cases) in zip(best, rivals, strict=True):
+            for k, case in enumerate(cases):
+                start_s = time.process_time()
+                function(*case)
+                times[k] = min(times[k], time.process_time() - start_s)
+    return [float(times.mean()) for times in best]
+
+
+def pot_rivals(pairs, rng):
+    """As given, and shuffled: POT gets whichever is faster."""
+    mixed = [(*shuffled(pair[:2], rng), *shuffled(pair[2:], rng)) for pair in pairs]
+    return [(pot, pairs), (pot, mixed)]
+
+
+def one_pair(sets, repeats, rng):
+    pairs = [(*first, *second) for first, second in pairwise(sets)]
+    ours_s, *pot_s = seconds_each([(ours, pairs), *pot_rivals(pairs, rng)], repeats)
+    error = max(abs(ours(*pair) / pot(*pair) - 1) for pair in pairs)
+    assert error < 1e-9
+    times = {"heatprint_us": 1e6 * ours_s, "pot_us": 1e6 * min(pot_s)}
+    return {**times, "times_faster": min(pot_s) / ours_s, "worst_error": float(error)}
+
+
+def search(people, each, queries, repeats, rng):
+    """POT's loop is timed on 100 of the prints, and scaled to them all."""
+    prints = [outline(k // each, 128, rng) for k in range(people * each)]
+    probes = [outline(person, 128, rng) for person in rng.integers(people, size=queries)]
+    start_s = time.process_time()
+    index = EmdIndex(*zip(*prints, strict=True))
+    build_s = time.process_time() - start_s
+    pairs = [(*probes[k % queries], *prints[rng.integers(len(prints))]) for k in range(100)]
+    ours_s, *pot_s = seconds_each([(index.nearest, probes), *pot_rivals(pairs, rng)], repeats)
+    brute = np.argsort([ours(*probes[0], *other) for other in prints])[:5]
+    assert index.nearest(*probes[0])[1].tolist() == brute.tolist()
+    loop_s = min(pot_s) * len(prints)
+    times = {"heatprint_ms": 1e3 * ours_s, "pot_loop_ms": 1e3 * loop_s}
+    return {**times, "times_faster": loop_s / ours_s, "build_ms": 1e3 * build_s}
+
+
+def against_pot(quick):
+    rng, repeats, count = np.random.default_rng(100), 3 if quick else 9, 30 if quick else 100
+    figures = {"pairs and queries": count}
+    for points in (128, 256):
+        hands = [outline(person, points, rng) for person in range(count + 1)]
+        figures[f"{points} points"] = one_pair(hands, repeats, rng)
+    figures["800 prints"] = search(20, 40, count, repeats, rng)
+    figures["10,000 prints"] = search(1000, 10, count, repeats, rng)
+    for name, target in TARGETS.items():
+        figures[name] |= {"target": target, "met": figures[name]["times_faster"] >= target}
+    clouds = [(rng.normal(size=(128, 2)), np.full(128, 1 / 128)) for _ in range(count + 1)]
+    figures["128 scattered points, even weights"] = one_pair(clouds, repeats, rng)
+    return figures
+
+
+def measure(quick):
+    """Simulated outlines, one thread: one pair, and the five nearest prints."""
+    figures = against_pot(quick)
+    if platform.machine() == "x86_64" and "NUMBA_CPU_NAME" not in os.environ:
+        command = [sys.executable, __file__, "--json", *["--quick"] * quick]
+        narrow = json.loads(subprocess.check_output(command, env=os.environ | NARROW))
+        figures["times faster with 128-bit vectors"] = {
+            n: narrow[n]["times_faster"] for n in TARGETS
+        }
+    return figures
+
+
+if __name__ == "__main__":
+    main(measure)
