@@ -13,7 +13,8 @@ class Rates(NamedTuple):
 
     def eer(self) -> np.ndarray:
         """As in FVC2000: the mean of the two rates, on the better side of where they cross."""
-        gap, mean = self.false_match - self.false_non_match, sum(self) / 2
+        gap = self.false_match - self.false_non_match
+        mean = (self.false_match + self.false_non_match) / 2
         above = np.minimum((gap < 0).sum(axis=-1, keepdims=True), gap.shape[-1] - 1)
         below = above - (np.take_along_axis(gap, above, -1) != 0)
         sides = np.take_along_axis(mean, np.concatenate([below, above], axis=-1), -1)
@@ -23,7 +24,8 @@ class Rates(NamedTuple):
         return np.asarray(np.trapezoid(1 - self.false_non_match, self.false_match))
 
     def false_non_match_at(self, false_match: float) -> np.ndarray:
-        return np.asarray(np.where(self.false_match <= false_match, self[1], 1).min(axis=-1))
+        allowed = self.false_match <= false_match
+        return np.asarray(np.where(allowed, self.false_non_match, 1).min(axis=-1))
 
 
 def error_rates(
@@ -39,8 +41,8 @@ def error_rates(
     reached = np.isfinite(ordered)
     matched = _running(weight * (own & reached), ordered)
     mistaken = _running(weight * (~own & reached), ordered)
-    owners = np.sum(weight * own, axis=-1, keepdims=True)
-    return Rates(mistaken / np.maximum(mistaken[..., -1:], 1), 1 - matched / np.maximum(owners, 1))
+    owners = np.maximum(np.sum(weight * own, axis=-1, keepdims=True), 1)
+    return Rates(mistaken / np.maximum(mistaken[..., -1:], 1), (owners - matched) / owners)
 
 
 def _running(counts: np.ndarray, ordered: np.ndarray) -> np.ndarray:

@@ -1,0 +1,52 @@
+import pytest
+
+from heatprint.errors import HeatprintError
+from heatprint.tables import as_text, read_table
+
+CLEAN = 'name,age_s\n"Müller, Zoë",5\nNoël,\n'
+
+
+def read(data):
+    return read_table(data, lambda titles: "name" in titles, "a name")
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        CLEAN.encode(),
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+        CLEAN.replace("\n", "\r\n").encode("cp1252"),
+        CLEAN.replace("\n", "\r").encode(),
+        "sep=;\nNAME;Age-S\nMüller, Zoë;5\nNoël\n".encode(),
+        'The 5" list, 2026\n\n Name \t Age s\n Müller, Zoë \t5\n\t\n\nNoël\t\t\n'.encode(),
+    ],
+)
+def test_a_table_reads_the_same_however_it_was_saved(data):
+    titles, rows = read(data)
+    assert titles == ["name", "age s"]
+    assert [row.cells for row in rows] == [["Müller, Zoë", "5"], ["Noël", ""]]
+
+
+def test_rows_are_numbered_as_a_spreadsheet_shows_them():
+    rows = read(b'sep=,\nTitle\nname,note\na,"two\nlines"\n\nb,\n').rows
+    assert [row.number for row in rows] == [3, 5]
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"", "no header row with a name"),
+        (b"who,age\na,1\n", "no header row with a name"),
+        (b"name,age\na,1,5\n", "row 2 has more cells"),
+        (b'name,age\na,1\n"b,2\nc,3\n', "row 3 has a stray quote"),
+        (b"PK\x03\x04\0\0\0\0\x08", "not text"),
+    ],
+)
+def test_a_doubtful_table_is_refused(data, cause):
+    with pytest.raises(HeatprintError, match=cause):
+        read(data)
+
+
+def test_a_formula_is_written_as_text():
+    assert [as_text(cell) for cell in ("=1+1", "@a", "a=1")] == ["'=1+1", "'@a", "a=1"]
