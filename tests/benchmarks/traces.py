@@ -32,40 +32,49 @@ CONDITIONS = {
 }
 
 
-def enrolled(people, rng):
-    """Three stills of each bare, live hand."""
+def filmed(kind, seed, rng, **conditions):
+    return kind(Person.random(seed), Visit.random(rng, pegged=False), rng, **conditions)
+
+
+def enrolled(kind, people, rng):
+    """Three stills of each bare hand: live, or its print on plastic 5 s after it left."""
     references = {}
     for seed in range(FIRST_SEED, FIRST_SEED + people):
-        stills = (live(Person.random(seed), Visit.random(rng, pegged=False), rng) for _ in range(3))
-        found = [each for each in map(METHOD.extract, stills) if not isinstance(each, Unsuitable)]
+        features = (METHOD.extract(filmed(kind, seed, rng)) for _ in range(3))
+        found = [each for each in features if not isinstance(each, Unsuitable)]
         references |= {str(seed): found} if found else {}
     return Gallery.from_references(METHOD, references)
 
 
-def search(gallery, seed, conditions, rng, frames):
-    """One print against the gallery, and against the gallery as it would be without its owner."""
-    footage = trace(
-        Person.random(seed), Visit.random(rng, pegged=False), rng, frames=frames, **conditions
-    )
-    probe = METHOD.extract(footage)
+def search(gallery, probe, owner):
+    """A false candidate is whoever would be named if the owner were not in the gallery."""
     ranked = [] if isinstance(probe, Unsuitable) else gallery.rank(probe, 2)
-    strangers = [score.points for person, score in ranked if person != str(seed)]
-    needed = gallery.needed_score
-    first = bool(ranked) and ranked[0][0] == str(seed)
-    age = age_of(footage, conditions["surface"]) if ranked else None
+    named = [person for person, score in ranked if score.points >= gallery.needed_score]
     return {
-        "unsuitable": not ranked,
-        "rank_1": first,
-        "right_candidate": first and ranked[0][1].points >= needed,
-        "false_candidate": bool(ranked) and strangers[0] >= needed,
-        "age_given": isinstance(age, Age),
-        "age_missed": isinstance(age, Age) and not age.low_s <= conditions["age_s"] <= age.high_s,
+        "rank_1": bool(ranked) and ranked[0][0] == owner,
+        "right_candidate": named[:1] == [owner],
+        "false_candidate": bool(set(named) - {owner}),
     }
 
 
-def percentages(searches):
+def examined(galleries, seed, conditions, rng):
+    footage = filmed(trace, seed, rng, **conditions)
+    probe = METHOD.extract(footage)
+    unsuitable = isinstance(probe, Unsuitable)
+    age = None if unsuitable else age_of(footage, conditions["surface"])
+    outcomes = {
+        "unsuitable": unsuitable,
+        "age_given": isinstance(age, Age),
+        "age_missed": isinstance(age, Age) and not age.low_s <= conditions["age_s"] <= age.high_s,
+    }
+    for name, gallery in galleries.items():
+        outcomes |= {f"{name}_{k}": v for k, v in search(gallery, probe, str(seed)).items()}
+    return outcomes
+
+
+def percentages(prints):
     """Each is a share of all prints, the unsuitable ones included."""
-    return {f"{key}_pct": 100 * np.mean([each[key] for each in searches]) for key in searches[0]}
+    return {f"{key}_pct": float(100 * np.mean([each[key] for each in prints])) for key in prints[0]}
 
 
 def seconds_to_first_frame():
@@ -82,15 +91,18 @@ def seconds_to_first_frame():
 
 
 def measure(quick):
-    """The field kit on simulated prints: on plastic, 15 s old, bare and whole, unless stated."""
-    people, prints, frames = (20, 10, 9) if quick else (100, 100, 18)
+    """The field kit on simulated prints: on plastic, 15 s old, bare and whole, unless stated.
+
+    Each is searched for in a gallery of people's prints, and in one of their live hands.
+    """
+    people, prints, frames = (20, 8, 9) if quick else (100, 100, 18)
     rng = np.random.default_rng(FIRST_SEED)
-    gallery = enrolled(people, rng)
-    figures = {"people": len(gallery), "prints_a_condition": prints, "frames_a_print": frames}
+    galleries = {"prints": enrolled(trace, people, rng), "hands": enrolled(live, people, rng)}
+    figures = {"people": people, "prints_a_condition": prints, "frames_a_print": frames}
     for name, conditions in CONDITIONS.items():
         seeds = range(FIRST_SEED, FIRST_SEED + prints)
-        searches = [search(gallery, seed, USUAL | conditions, rng, frames) for seed in seeds]
-        figures[name] = percentages(searches)
+        conditions = USUAL | conditions | {"frames": frames}
+        figures[name] = percentages([examined(galleries, seed, conditions, rng) for seed in seeds])
     return figures | {"first_frame_s": seconds_to_first_frame()}
 
 

@@ -127,7 +127,7 @@ def test_the_commands_emulate_and_calibrate_a_camera(tmp_path_factory):
         try:
             assert "ready" in process.stdout.readline()
             result = heatprint("edge", "calibrate", "--settings", settings)
-            assert "0 bad pixels" in result.stdout, result.stderr
+            assert "masked 0 pixels" in result.stdout, result.stderr
             print("show 3", file=process.stdin, flush=True)
             assert process.stdout.readline() == "ok\n"
             with Camera(f"lepton:{folder}/camera", FlatField.load(folder / "s/calibration")) as eye:

@@ -11,7 +11,7 @@ from PIL import Image
 from heatprint.cli import main
 from heatprint.readers.recordings import save_footage
 from heatprint.signed_gallery import sign_gallery
-from heatprint.simulation.camera import live, trace
+from heatprint.simulation.camera import trace
 from heatprint.simulation.hands import Person, Visit
 from heatprint_edge.kit.demo import field_demo
 from tests.support import json_lines
@@ -27,9 +27,9 @@ def examined(*words):
     return json_lines(run("kit", "examine", "--json", *words).stdout)
 
 
-def capture(kind, person, seed, **options):
+def print_of(person, seed):
     rng = np.random.default_rng([person, seed])
-    return kind(Person.random(person), Visit.random(rng, pegged=False), rng, **options)
+    return trace(Person.random(person), Visit.random(rng, pegged=False), rng)
 
 
 def save_as_if_real(path, footage):
@@ -46,7 +46,7 @@ def scene(tmp_path_factory):
 @pytest.fixture
 def case(tmp_path):
     """One print of person-2, on an unstated surface."""
-    save_as_if_real(tmp_path / "print.npz", capture(trace, 2, 0))
+    save_as_if_real(tmp_path / "print.npz", print_of(2, 0))
     run("kit", "add", tmp_path / "case", tmp_path / "print.npz")
     return tmp_path / "case"
 
@@ -66,7 +66,7 @@ def test_the_demo_finds_both_owners_nobody_and_a_faded_print_and_a_rerun_agrees(
 
 
 def test_a_mirrored_picture_is_ranked_without_degrees_and_text_stays_text(scene, tmp_path):
-    frame = capture(trace, 2, 0).frames[0, :, ::-1]
+    frame = print_of(2, 0).frames[0, :, ::-1]
     grey = np.interp(frame, [frame.min(), frame.max()], [0, 255]).astype(np.uint8)
     Image.fromarray(grey).save(tmp_path / "photo.png")
     case = tmp_path / "case"
@@ -120,8 +120,8 @@ def test_a_signed_gallery_needs_a_pinned_key_and_its_own_bytes(scene, case, tmp_
 def test_ratios_need_a_validation_set_and_an_exhibit_that_are_not_simulated(scene, case, tmp_path):
     lab = tmp_path / "lab"
     for person in range(20, 32):
-        save_as_if_real(lab / f"{person}/reference/1.npz", capture(live, person, 0))
-        save_as_if_real(lab / f"{person}/table/1.npz", capture(trace, person, 1))
+        save_as_if_real(lab / f"{person}/reference/1.npz", print_of(person, 0))
+        save_as_if_real(lab / f"{person}/table/1.npz", print_of(person, 1))
     run("kit", "add", case, scene / "gloved.npz")
     options = case, "--gallery", scene / "gallery"
     assert examined(*options)[0]["candidates"][0]["likelihood_ratio"] is None

@@ -1,7 +1,6 @@
 """`heatprint edge calibrate`."""
 
 import time
-from pathlib import Path
 
 import click
 import numpy as np
@@ -45,7 +44,9 @@ def calibrate(settings: Settings, stable_s: float, timeout_s: float) -> None:
         result.save(settings.calibration_file)
         _describe(result)
     elif settings.camera:
-        _calibrate_camera(settings.camera.device, settings.calibration_file)
+        from heatprint_edge.drivers.camera import calibrate_camera
+
+        click.echo(calibrate_camera(settings.camera.device, settings.calibration_file))
 
 
 def _settled(plate: Plate, stable_s: float, timeout_s: float) -> calibration.Calibration:
@@ -67,13 +68,3 @@ def _describe(result: calibration.Calibration) -> None:
     )
     for row, column in zip(*np.divmod(result.masked, COLUMNS), strict=True):
         click.echo(f"Masked the dead or noisy sensor in row {row}, column {column}.")
-
-
-def _calibrate_camera(device: str | None, path: Path) -> None:
-    from heatprint.camera.calibration import FRAMES, flat_field
-    from heatprint_edge.drivers.camera import Camera
-
-    with Camera(device) as camera:
-        result = flat_field(np.array([camera.read().celsius for _ in range(FRAMES)]))
-    result.save(path)
-    click.echo(f"Calibrated the camera, and masked {result.bad.sum()} pixels.")

@@ -96,5 +96,4 @@ def calibrate_camera(device: str | None, path: Path) -> str:
     with Camera(device) as camera:
         field = flat_field(np.array([camera.read().celsius for _ in range(FRAMES)]))
     field.save(path)
-    largest_c = np.abs(field.offsets_c[~field.bad]).max()
-    return f"Calibrated offsets of up to {largest_c:.2f} °C, and {field.bad.sum()} bad pixels."
+    return f"Calibrated the camera, and masked {field.bad.sum()} pixels."

@@ -9,14 +9,14 @@ import numpy as np
 
 from heatprint.cli import main
 from heatprint.readers.recordings import save_footage
-from heatprint.simulation.camera import live, trace
+from heatprint.simulation.camera import trace
 from heatprint.simulation.hands import Person, Visit
 from heatprint_edge.kit.case import REPORT
 
 _PEOPLE = 8
 _REFERENCES = 3
 _STEPS = {
-    f"The lab enrolls {_PEOPLE} people.": "enroll --gallery gallery people",
+    f"The lab enrolls the prints of {_PEOPLE} people.": "enroll --gallery gallery people",
     "At the scene, the kit records a print that person-0 left 10 s ago.": (
         "kit capture case --source simulated --seconds 4"
     ),
@@ -48,8 +48,8 @@ def _simulate(folder: Path, rng: np.random.Generator) -> None:
     for number in range(_PEOPLE):
         (own := folder / "people" / f"person-{number}").mkdir(parents=True)
         for visit in range(_REFERENCES):
-            hand = live(Person.random(number), Visit.random(rng, pegged=False), rng)
-            save_footage(own / f"{visit}.npz", hand)
+            reference = trace(Person.random(number), Visit.random(rng, pegged=False), rng)
+            save_footage(own / f"{visit}.npz", reference)
     for name, number, age_s in [("gloved", 3, 15), ("stranger", _PEOPLE, 20), ("faded", 5, 500)]:
         person, placing = Person.random(number), Visit.random(rng, pegged=False)
         left = trace(person, placing, rng, age_s=age_s, glove=name == "gloved", frames=18)

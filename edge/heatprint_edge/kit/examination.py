@@ -25,7 +25,9 @@ from heatprint_edge.kit.validation import Validation, validate
 
 REASONS = {
     "surface_holds_no_print": "this surface holds no print, and whatever shows on it is reflected",
-    "no_hand": "no print with enough of its fingers was found",
+    "no_hand": "no print stands out from the surface",
+    "no_fingers": "something warm shows, but too few fingers of an open hand",
+    "too_small": "the print covers too few pixels",
     "unreadable": "the file holds no frame that can be read",
 }
 
@@ -108,10 +110,10 @@ def _finding(
         footage = read_footage(case.folder / exhibit.file, exhibit.particulars)
     except HeatprintError:
         return Finding(exhibit, "unsuitable", "unreadable")
-    if not (hands := find_hands(footage)):
-        return Finding(exhibit, "unsuitable", "no_hand")
     if isinstance(probe := extract(gallery.model.method, footage), Unsuitable):
         return Finding(exhibit, "unsuitable", probe.reason)
+    if not (hands := find_hands(footage)):  # the paper's method takes any warm shape for a hand
+        return Finding(exhibit, "unsuitable", "no_fingers")
     # Frames from a socket cannot be told from an emulator's.
     ratios = validation.ratios if validation and exhibit.origin in ("camera", "file") else None
     ranked = gallery.rank(probe, top)
