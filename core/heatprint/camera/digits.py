@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from heatprint.camera.anatomy import LENGTHS_MM, WIDTHS_MM, unit
+from heatprint.camera.anatomy import KNUCKLES_MM, LENGTHS_MM, WIDTHS_MM, unit
 from heatprint.camera.naming import Frame, Naming
 from heatprint.camera.outline import values_at
 
@@ -14,6 +14,8 @@ FREE_MM = np.array([0.45, 0.68, 0.7, 0.7, 0.66]) * LENGTHS_MM
 _CAP_MM = 6  # nearer the tip than this, a digit is rounding off
 _ACROSS_MM = np.arange(18.0)
 _PASSES = 2
+_TAPER = 0.065  # width gained for each millimetre back from the tip
+_MOST_BULGE = 0.21  # as a share of the usual width
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,9 @@ def _trace(
     ahead_mm = np.arange(-8, 9) + 1j * np.array([[-2], [0], [2]])
     overshoot_mm = exits(sample(field, frame, tip_mm + ahead_mm * direction)).mean() - 8
     whole = bool(np.isfinite(overshoot_mm))
-    tip_mm += direction * overshoot_mm if whole else 0
+    if not whole:  # then take it to be of the standard length
+        overshoot_mm = max(LENGTHS_MM[digit] - abs(tip_mm - KNUCKLES_MM[digit]), 0)
+    tip_mm += direction * overshoot_mm
     right_mm, left_mm = _sides(field, frame, tip_mm - depths_mm * direction, direction)
     widths_mm = right_mm + left_mm
     widths_mm[~_plausible(widths_mm, WIDTHS_MM[digit])] = np.nan
@@ -83,7 +87,12 @@ def _sides(
 
 
 def _plausible(widths_mm: np.ndarray, usual_mm: float) -> np.ndarray:
-    return np.asarray((widths_mm > 0.4 * usual_mm) & (widths_mm < 1.55 * usual_mm))
+    """A digit widens slowly. Where it does so suddenly, it has run into a neighbour."""
+    possible = (widths_mm > 0.4 * usual_mm) & (widths_mm < 1.55 * usual_mm)
+    untapered_mm = widths_mm - _TAPER * np.arange(len(widths_mm))
+    seen_mm = np.sort(untapered_mm[possible])
+    own_mm = seen_mm[len(seen_mm) // 2] if len(seen_mm) else 0.0
+    return np.asarray(possible & (untapered_mm < own_mm + _MOST_BULGE * usual_mm))
 
 
 def _midline(sides_mm: np.ndarray, usual_mm: float) -> tuple[float, float]:

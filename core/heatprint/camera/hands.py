@@ -24,7 +24,7 @@ _LOOKS = (
     Look(floor=0.25, bridge_mm=16),  # a print in pieces, or a cluttered background
     Look(floor=0.15, bridge_mm=2, parting=3.0),  # fingers that touch
 )
-_MOST_PALMS = 20
+_MOST_PALMS = 24
 # Each clear digit that lies where it should is worth about 14.
 _LEAST_MERIT = 30.0
 _GOOD_MERIT = 42.0  # enough to stop looking elsewhere
@@ -48,7 +48,7 @@ def largest_hand(footage: Footage) -> Hand | Unsuitable:
         return hands[0]
     if hands or max(image.shape) < LEAST_LENGTH_PX:
         return Unsuitable("too_small")
-    closeups = (close_up(image, palm) for palm in next(propose_palms(image)))
+    closeups = (close_up(image, palm) for palm in next(propose_palms(image), []))
     stands_out = any(closeup.contrast > 20 * closeup.noise for closeup in closeups)
     return Unsuitable("no_fingers" if stands_out else "no_hand")
 
@@ -104,7 +104,7 @@ def _is_sure(hand: Hand) -> bool:
 
 def _settles(hand: Hand, palm: Palm) -> bool:
     """Whether a place could only give the same hand again, and no better."""
-    too_narrow = hand.merit > _GOOD_MERIT and palm.radius_px < 0.8 * hand.palm.radius_px
+    too_narrow = hand.merit > _GOOD_MERIT and palm.radius_px < 0.6 * hand.palm.radius_px
     return hand.covers(palm) and (_is_sure(hand) or too_narrow)
 
 

@@ -67,10 +67,13 @@ def _digit_measures(number: int, digit: Digit) -> dict[str, np.ndarray | float]:
     swing = digit.direction / DIRECTIONS[number]
     # Going back along its own axis to the level of the knuckle undoes the swing about that joint.
     reach_mm = tip_mm.real / max(swing.real, 0.5) if number else abs(tip_mm)
+    if not digit.whole:
+        widths_mm[0] = centres_mm[0] = np.nan  # these depend on just where the tip is
+    tucked_in = number == 0 and digit.support < 0.6
     return {
         "width": widths_mm,
         "curve": CURVES @ centres_mm if number else np.nan,
-        "reach": reach_mm - LENGTHS_MM[number] if digit.whole else np.nan,
+        "reach": reach_mm - LENGTHS_MM[number] if digit.whole and not tucked_in else np.nan,
         "knuckle": (tip_mm - reach_mm * swing).imag if digit.support > 0.5 else np.nan,
     }
 
@@ -120,8 +123,12 @@ def _valley(hand: Hand, number: int) -> tuple[float, float]:
 def _palm_edges(hand: Hand) -> np.ndarray:
     points_mm = PALM_EDGES_MM[:, None] + np.sign(PALM_EDGES_MM.real)[:, None] * _PALM_SEARCH_MM
     edges_mm = exits(sample(hand.field, hand.naming.frame, points_mm)) + _PALM_SEARCH_MM[0]
-    # Without the finger on that side, the edge may be where the print was cut off.
-    return np.where(np.isin(DIGIT[KIND == "palm"], list(hand.digits)), edges_mm, np.nan)
+    # Otherwise the edge may be that of a thumb lying alongside, or where a print was cut off.
+    thumb = hand.digits.get(0)
+    thumb_clear = thumb is not None and thumb.direction.real < -0.45
+    return np.where(
+        np.where(PALM_EDGES_MM.real < 0, thumb_clear, 4 in hand.digits), edges_mm, np.nan
+    )
 
 
 def _misplacement(values: np.ndarray, doubts: np.ndarray) -> np.ndarray:

@@ -67,7 +67,7 @@ def name_tips(tips: Sequence[Tip], palm: Palm) -> Naming | None:
 
 def _points_away(tip: Tip, palm: Palm) -> bool:
     ray = (tip.point - palm.centre) / palm.radius_px
-    return 1.2 < abs(ray) < 5.5 and abs(np.angle(ray / tip.direction)) < 1.2
+    return bool(1.2 < abs(ray) < 5.5 and abs(np.angle(ray / tip.direction)) < 1.2)
 
 
 def _clarity(tip: Tip) -> float:

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from heatprint.camera.anatomy import PALM_RADIUS_MM, unit
-from heatprint.camera.palms import Palm
+from heatprint.camera.palms import Palm, over_background
 from heatprint.camera.stack import noise_of
 
 _REACH = 4.8  # in palm radii: the longest fingers, from a poorly guessed palm
@@ -30,7 +30,7 @@ class Closeup:
         return self.palm.radius_px / PALM_RADIUS_MM
 
     def to_scene(self, points: np.ndarray) -> np.ndarray:
-        return self.corner + points / self.zoom
+        return np.asarray(self.corner + points / self.zoom)
 
     def odd_px(self, length_mm: float) -> int:
         return 2 * round(length_mm * self.px_per_mm / 2) + 1
@@ -56,7 +56,7 @@ def close_up(image: np.ndarray, palm: Palm) -> Closeup:
     )
     corner = complex(left, top) + (0.5 / zoom - 0.5) * (1 + 1j)
     centre, radius_px = (palm.centre - corner) * zoom, palm.radius_px * zoom
-    rise = _rise(resized, radius_px)
+    rise = over_background(resized, 4 * radius_px)
     around = cv2.getRectSubPix(rise, (round(2 * radius_px),) * 2, (centre.real, centre.imag))
     contrast = float(np.percentile(around[::2, ::2], 85))
     # Averaging costs sharpness, so use only as much as a faint print needs.
@@ -105,14 +105,6 @@ def values_at(image: np.ndarray, points: np.ndarray) -> np.ndarray:
     x, y = (np.atleast_2d(part).astype(np.float32) for part in (points.real, points.imag))
     values = cv2.remap(image, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     return values.reshape(points.shape)
-
-
-def _rise(image: np.ndarray, radius_px: float) -> np.ndarray:
-    """The background is whatever is too wide to be a hand."""
-    coarse = cv2.blur(image, (5, 5))[2::4, 2::4]
-    side = int(radius_px) | 1
-    background = cv2.morphologyEx(coarse, cv2.MORPH_OPEN, np.ones((side, side), np.uint8))
-    return np.asarray(image - cv2.resize(background, image.shape[::-1]))
 
 
 def _background_spread(rise: np.ndarray, contrast: float) -> tuple[float, float]:

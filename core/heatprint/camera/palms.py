@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 _WORKING_PX = 320
-_MOST_PALMS = 10  # for each way of looking
+_MOST_PALMS = 10  # in one mask
 _LEAST_RADIUS_PX = 5.0
 
 
@@ -21,13 +21,13 @@ class Palm(NamedTuple):
 
 
 def propose_palms(image: np.ndarray) -> Iterator[list[Palm]]:
-    """A few candidates for each way of looking at the scene, the plainest way first."""
+    """A few candidates for each level of warmth, the likeliest level first."""
     shrink = int(np.ceil(max(image.shape) / _WORKING_PX))
     small = cv2.blur(image, (shrink, shrink))[shrink // 2 :: shrink, shrink // 2 :: shrink]
     for mask in _warm_masks(cv2.GaussianBlur(small, (0, 0), 1.0)):
         whole, joined = (_discs(_filled(region), shrink) for region in (mask, closed(mask)))
         in_pieces = whole and joined and joined[0].radius_px > 1.4 * whole[0].radius_px
-        yield from (joined, whole) if in_pieces else (whole, joined)
+        yield joined + whole if in_pieces else whole + joined
 
 
 def split_level(values: np.ndarray) -> float:
@@ -41,6 +41,14 @@ def split_level(values: np.ndarray) -> float:
     return float(ordered[split : split + 2].mean())
 
 
+def over_background(image: np.ndarray, width_px: float) -> np.ndarray:
+    """The image less everything warm that is wider than `width_px` each way."""
+    coarse = cv2.blur(image, (5, 5))[2::4, 2::4]
+    side = int(width_px / 4) | 1
+    background = cv2.morphologyEx(coarse, cv2.MORPH_OPEN, np.ones((side, side), np.uint8))
+    return np.asarray(image - cv2.resize(background, image.shape[::-1]))
+
+
 def _filled(mask: np.ndarray) -> np.ndarray:
     contours, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     return cv2.drawContours(np.zeros_like(mask), contours, -1, (1,), cv2.FILLED)
@@ -50,13 +58,18 @@ def closed(mask: np.ndarray) -> np.ndarray:
     """The mask with gaps as wide as a print's hollow palm closed, if it shows about one hand."""
     reach_px = 0.13 * np.sqrt(np.count_nonzero(mask))
     grown = _depth(1 - mask) <= reach_px
-    return (_depth(grown.astype(np.uint8)) > reach_px).astype(np.uint8)
+    return np.asarray(_depth(grown.astype(np.uint8)) > reach_px, np.uint8)
 
 
 def _warm_masks(image: np.ndarray) -> Iterator[np.ndarray]:
+    if min(image.shape) < 2 * _LEAST_RADIUS_PX:
+        return
     sample = image[::2, ::2]
     level = split_level(sample)
     yield (image > level).astype(np.uint8)
+    # A faint print may differ less from its surface than one corner of that does from another.
+    rise = over_background(image, 0.6 * min(image.shape))
+    yield (rise > split_level(rise[::2, ::2])).astype(np.uint8)
     # Something hotter than the hand draws the first level above it; a warm backdrop, below.
     for part in (sample[sample <= level], sample[sample > level]):
         yield (image > split_level(part)).astype(np.uint8)

@@ -42,7 +42,7 @@ def _finite(frame: np.ndarray) -> np.ndarray:
     known = np.isfinite(frame)
     if not known.all():
         frame = np.where(known, frame, np.median(frame[known]) if known.any() else 0)
-    return frame.astype(np.float32)
+    return np.asarray(frame, np.float32)
 
 
 def _thumbnail(frame: np.ndarray, shrink: int) -> np.ndarray:

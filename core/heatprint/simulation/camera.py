@@ -44,7 +44,7 @@ class CameraSettings:
         """The fine grid, as (rows, columns, 2), with the origin in the middle."""
         x, y = (np.arange(count * _FINE) for count in (self.columns, self.rows))
         grid = np.stack(np.meshgrid(x - x.mean(), y - y.mean()), axis=-1)
-        return grid * self.mm_per_pixel / _FINE
+        return np.asarray(grid * self.mm_per_pixel / _FINE)
 
     def blurred(self, image: np.ndarray, sigma_mm: float) -> np.ndarray:
         return cv2.GaussianBlur(image, (0, 0), sigma_mm * _FINE / self.mm_per_pixel)
