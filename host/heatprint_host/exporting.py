@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 import msgspec
 
+from heatprint.tables import as_text
 from heatprint_host import people
 from heatprint_host.audit import Entry
 from heatprint_host.site import Site
@@ -14,7 +15,6 @@ COLUMNS = (
     *("number", "time", "kind", "what", "door", "person", "name"),
     *("reason", "score", "liveness", "terminal", "actor"),
 )
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def named(site: Site, pages: Iterable[list[Entry]]) -> Iterator[list[Entry]]:
@@ -44,8 +44,7 @@ def _cells(entry: Entry) -> list[object]:
 
 
 def _inert(value: object) -> object:
-    """A spreadsheet would run text that starts like a formula."""
-    return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
+    return as_text(value) if isinstance(value, str) else value
 
 
 def _csv(rows: Iterable[Iterable[object]]) -> str:

@@ -69,19 +69,22 @@ def refit(site: Site) -> bool:
     with site.reading() as tx:
         wanted = _wanted(tx)
         rows = queries.models_in(tx, "current", "building", "retired")
-        sizes = {
-            s: len(queries.hand_numbers(tx, s, limit=MAX_FITTED)) for s in set(wanted.values())
-        }
+        sizes = {sensor: len(queries.hand_numbers(tx, sensor, 0, MAX_FITTED)) for sensor in BEST}
     for row in rows:
-        if row.state != "retired" and _is_useless(row, wanted, sizes):
+        if row.state != "retired" and row.method not in wanted:
+            return _retire(site, row)
+        if row.state == "building" and row.stale:
             return _retire(site, row)
         if row.state == "building":
             return _make_templates(site, row) or _switch(site, row)
     live = {row.method: row for row in rows if row.state == "current"}
-    due = (m for m, sensor in wanted.items() if _is_due(m, live.get(m), sizes[sensor]))
-    return any(_fit(site, method) for method in due) or any(
-        _sweep(site, row) for row in rows if row.state == "retired"
-    )
+    for method, sensor in wanted.items():
+        old = live.get(method)
+        if _is_due(method, old, sizes[sensor]) and _fit(site, method):
+            return True
+        if old and old.stale:  # too few hands are left to replace it, and it may not stay
+            return _retire(site, old)
+    return any(_sweep(site, row) for row in rows if row.state == "retired")
 
 
 def _wanted(tx: Transaction) -> dict[str, str]:
@@ -90,22 +93,10 @@ def _wanted(tx: Transaction) -> dict[str, str]:
     return in_use | {method: sensor for sensor, method in BEST.items()}
 
 
-def _is_useless(row: Row, wanted: dict[str, str], sizes: dict[str, int]) -> bool:
-    if row.method not in wanted:
-        return True
-    return bool(row.stale) and (
-        row.state == "building" or not _can_fit(row.method, sizes[row.sensor])
-    )
-
-
-def _can_fit(method: str, size: int) -> bool:
-    return size > 0 and size >= method_named(method).min_people
-
-
 def _is_due(method: str, row: Row | None, size: int) -> bool:
     if row and not row.stale:
         return size > row.fitted_on and size >= min(row.fitted_on * GROWTH, MAX_FITTED)
-    return _can_fit(method, size)
+    return size > 0 and size >= method_named(method).min_people
 
 
 def _fit(site: Site, name: str) -> bool:
@@ -114,9 +105,9 @@ def _fit(site: Site, name: str) -> bool:
         numbers = queries.hand_numbers(tx, method.kind)
         sample = hands.read(tx, random.sample(numbers, min(len(numbers), MAX_FITTED)))
     people = [references for hand in sample if (references := hand.references(method))]
-    model = Model.fit(method, people) if len(people) >= method.min_people else None
-    if model is None:  # the method cannot use enough of the captures
+    if len(people) < method.min_people:  # it cannot use enough of the captures
         return False
+    model = Model.fit(method, people)
     with site.writing() as tx:
         building = any(row.method == name for row in queries.models_in(tx, "building"))
         if not building and len(_still_enrolled(tx, sample)) == len(sample):
@@ -157,9 +148,8 @@ def _make_templates(site: Site, row: Row) -> bool:
 
 
 def _still_enrolled(tx: Transaction, some: Sequence[Hand]) -> set[int]:
-    return {row.number for row in queries.hands_of(tx, [hand.person for hand in some])} & {
-        hand.number for hand in some
-    }
+    theirs = queries.hands_of(tx, [hand.person for hand in some])
+    return {row.number for row in theirs} & {hand.number for hand in some}
 
 
 def _switch(site: Site, row: Row) -> bool:

@@ -204,9 +204,9 @@ def _index(tx: Transaction, people: Sequence[tuple[str, int, Details]]) -> None:
     handles, memberships = [], []
     for person, serial, details in people:
         handles += records.handle_rows(tx, serial, details, "active")
-        memberships += [{"person": person, "group": g, "serial": serial} for g in details.groups]
-    tx.insert(tables.handles, *handles)
-    tx.insert(tables.memberships, *memberships)
+        memberships += [(person, group, serial) for group in details.groups]
+    tx.insert_tuples(tables.handles, handles)
+    tx.insert_tuples(tables.memberships, memberships)
 
 
 def _set_status(site: Site, person: str, status: str, action: str) -> None:

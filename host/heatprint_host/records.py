@@ -82,11 +82,11 @@ def stem_handles(text: str) -> list[str]:
 
 def handle_rows(
     tx: Transaction, serial: int, details: Details, status: str
-) -> list[dict[str, object]]:
+) -> list[tuple[bytes, int]]:
     """A revoked person's cards are free for someone else."""
     texts = [name_handle(details.name), *stem_handles(details.name)]
     texts += details.credentials() if status != "revoked" else []
-    return [{"digest": tx.handle(text), "serial": serial} for text in texts]
+    return [(tx.handle(text), serial) for text in texts]
 
 
 def sealed(key: bytes, record: Record) -> bytes:

@@ -97,7 +97,7 @@ def pending(site: Site, limit: int = 50) -> list[Progress]:
 def _revoke(tx: Transaction, row: Row) -> None:
     _take_off_doors(tx, row)
     details = records.read(tx, row).details
-    tx.insert(tables.handles, *records.handle_rows(tx, row.serial, details, "revoked"))
+    tx.insert_tuples(tables.handles, records.handle_rows(tx, row.serial, details, "revoked"))
     tx.update(tables.people, {"id": row.id}, leaves_utc=min(row.leaves_utc or inf, time.time()))
 
 

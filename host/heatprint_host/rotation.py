@@ -1,6 +1,9 @@
 """Replacing the storage key, under which each person's and each model's own key is sealed."""
 
+from collections.abc import Sequence
+
 from msgspec.structs import replace
+from sqlalchemy import Table
 
 from heatprint.sealing import new_secret
 from heatprint_host import audit, records
@@ -45,13 +48,16 @@ def forget_old_keys(site: Site) -> int:
 
 def _move(old: Transaction, new: Transaction) -> None:
     new.delete(tables.handles)
-    for table in (tables.people, tables.models):
-        for rows in chunks([row for row in old.rows(table) if row.key]):
-            keys = {row.id: {"key": new.wrap(old.unwrap(row.key, row.id), row.id)} for row in rows}
-            new.update_each(table, keys)
-            if table is tables.people:
-                new.insert(tables.handles, *(h for row in rows for h in _handles(old, new, row)))
+    _rewrap(old, new, tables.models, old.rows(tables.models, state=["building", "current"]))
+    for rows in chunks([row for row in old.rows(tables.people) if row.key]):
+        _rewrap(old, new, tables.people, rows)
+        handles = []
+        for row in rows:
+            details = records.read(old, row).details
+            handles += records.handle_rows(new, row.serial, details, row.status)
+        new.insert_tuples(tables.handles, handles)
 
 
-def _handles(old: Transaction, new: Transaction, row: Row) -> list[dict[str, object]]:
-    return records.handle_rows(new, row.serial, records.read(old, row).details, row.status)
+def _rewrap(old: Transaction, new: Transaction, table: Table, rows: Sequence[Row]) -> None:
+    keys = {row.id: new.wrap(old.unwrap(row.key, row.id), row.id) for row in rows}
+    new.update_each(table, {owner: {"key": key} for owner, key in keys.items()})

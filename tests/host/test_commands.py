@@ -52,7 +52,7 @@ def test_from_nothing_to_an_enrolled_and_revoked_person(host, tmp_path):
         said = enrolling.stdout.read().splitlines()
         assert (enrolling.returncode, said[0], said[-1]) == (
             0,
-            "Place the right hand (1 of 3).",
+            "Place the right hand (1 of 3) when the lamp asks.",
             "Done.",
         )
         host("wait")

@@ -24,8 +24,8 @@ ENDED = ("done", "failed", "cancelled")
 NO_CAPTURES = {"judging": False, "sealed_latest": None, "sealed_kept": None}
 
 _STATES = {
-    "place": "Place the {side} hand ({next} of {of}).",
-    "trial": "Place the {side} hand once more, for a trial verification.",
+    "place": "Place the {side} hand ({next} of {of}) when the lamp asks.",
+    "trial": "Place the {side} hand once more, for a trial verification, when the lamp asks.",
     "saving": "The trial passed. Saving.",
     "searching": "Enrolled. Checking that the hand is nobody else's.",
     "done": "Done.",

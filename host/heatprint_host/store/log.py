@@ -1,4 +1,4 @@
-"""Writing and searching the audit table."""
+"""Searching the audit table."""
 
 from collections.abc import Sequence
 
@@ -8,8 +8,6 @@ from sqlalchemy import ColumnElement, func, select
 from heatprint_host.store.tables import audit
 from heatprint_host.store.transaction import Row, Transaction, unindexed
 
-_MOST_ENTRIES = {("kind", "decision"), ("what", "accept")}
-
 
 class Filter(msgspec.Struct, frozen=True, kw_only=True):
     kind: str | None = None
@@ -18,13 +16,6 @@ class Filter(msgspec.Struct, frozen=True, kw_only=True):
     person: str | None = None  # an id
     since_utc: float | None = None
     until_utc: float | None = None
-
-
-def append(tx: Transaction, rows: Sequence[tuple[object, ...]]) -> None:
-    """Straight to the driver: preparing each row's values would halve the rate of events."""
-    mark = "?" if tx.connection.dialect.name == "sqlite" else "%s"
-    statement = f"INSERT INTO audit VALUES ({', '.join([mark] * len(audit.c))})"
-    tx.connection.exec_driver_sql(statement, rows)
 
 
 def oldest(tx: Transaction, wanted: Filter, after: int, limit: int) -> Sequence[Row]:
@@ -52,13 +43,13 @@ def last_accept_utc(tx: Transaction, person: str) -> float:
 
 
 def _equal(wanted: Filter) -> list[ColumnElement[bool]]:
-    """SQLite keeps no statistics here, so it is steered away from an index that narrows little."""
-    conditions = []
-    for name in ("kind", "what", "door", "person"):
-        if (value := getattr(wanted, name)) is not None:
-            broad = (name, value) in _MOST_ENTRIES or (wanted.person and name != "person")
-            conditions.append((unindexed(audit.c[name]) if broad else audit.c[name]) == value)
-    return conditions
+    """SQLite keeps no statistics here, so it is left only the index that should narrow most."""
+    last = ("door", "kind") if wanted.kind == "decision" else ("kind", "door")
+    given = [name for name in ("person", "what", *last) if getattr(wanted, name) is not None]
+    return [
+        (audit.c[name] if name == given[0] else unindexed(audit.c[name])) == getattr(wanted, name)
+        for name in given
+    ]
 
 
 def _times(wanted: Filter, indexed: bool) -> list[ColumnElement[bool]]:

@@ -213,7 +213,7 @@ audit = Table(
     _always("detail"),
     _always("hash", LargeBinary),
     Index("audit_by_kind", "kind", "number"),
-    Index("audit_by_what", "what", "number"),
+    Index("audit_by_what", "what", "number", "door", "kind"),
     Index("audit_by_door", "door", "number"),
     Index("audit_by_person", "person", "number"),
 )

@@ -32,7 +32,7 @@ def upgrade() -> None:
     )
     op.create_index("audit_by_door", "audit", ["door", "number"])
     op.create_index("audit_by_kind", "audit", ["kind", "number"])
-    op.create_index("audit_by_what", "audit", ["what", "number"])
+    op.create_index("audit_by_what", "audit", ["what", "number", "door", "kind"])
     op.create_index("audit_by_person", "audit", ["person", "number"])
     op.create_index("ix_audit_utc", "audit", ["utc"])
     op.create_table(
