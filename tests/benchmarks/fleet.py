@@ -19,7 +19,7 @@ def measure(quick):
     kills = _on_a_new_site(fleet_kills.measure, 6 if quick else 100)
     small, large = (
         _on_a_new_site(fleet_growth.measure, size, 3 if quick else 7)
-        for size in (1000, 5000 if quick else 100_000)
+        for size in (1000, 3000 if quick else 100_000)
     )
     ratios = {
         f"{act}_cost_ratio": large[f"{act}_s"] / small[f"{act}_s"] for act in ("enroll", "revoke")
