@@ -44,8 +44,8 @@ def last_accept_utc(tx: Transaction, person: str) -> float:
 
 def _equal(wanted: Filter) -> list[ColumnElement[bool]]:
     """SQLite keeps no statistics here, so it is left only the index that should narrow most."""
-    last = ("door", "kind") if wanted.kind == "decision" else ("kind", "door")
-    given = [name for name in ("person", "what", *last) if getattr(wanted, name) is not None]
+    given = [n for n in ("person", "what", "kind", "door") if getattr(wanted, n) is not None]
+    given.sort(key=lambda name: getattr(wanted, name) in ("accept", "decision"))  # most entries
     return [
         (audit.c[name] if name == given[0] else unindexed(audit.c[name])) == getattr(wanted, name)
         for name in given
