@@ -1,6 +1,7 @@
 """From a hand to a verdict: the match, the liveness check, and the price of looking again."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 
 import msgspec
 import numpy as np
@@ -42,7 +43,7 @@ class Probe:
         self.features: Features | Unsuitable = extract(model.method, capture)
 
     def verdict(
-        self, candidates: Mapping[str, Sequence[Template]], looks: int = 1, last_look: bool = True
+        self, candidates: Mapping[str, Sequence[Template]], looks: int = 1, whole: bool = True
     ) -> Verdict:
         """The score is what is left after paying for each template tried and each look taken."""
         tried = [(person, template) for person, hands in candidates.items() for template in hands]
@@ -55,25 +56,35 @@ class Probe:
         scores = self.model.scores(self.features, [template for _, template in tried])
         best = max(range(len(tried)), key=lambda index: scores[index].points)
         person, template = tried[best]
-        points = max(scores[best].points - search_cost(len(tried) * looks), 0.0)
-        alike = points >= min(_LIKENESS_POINTS, self.threshold)
-        liveness = self._liveness(template, alike, last_look)
+        points = scores[best].points - search_cost(len(tried) * looks)
         matched = points >= self.threshold
+        liveness, faint = self._examine(template, matched or points >= _LIKENESS_POINTS, whole)
         reason = "not_live" if liveness == "failed" else None if matched else "no_match"
-        score = Score(points, scores[best].basis)
-        return Verdict(reason is None, person if matched else claimed, reason, score, liveness)
+        return Verdict(
+            accepted=reason is None,
+            person=person if matched else claimed,
+            reason="low_contrast" if reason and faint else reason,
+            score=Score(max(points, 0.0), scores[best].basis),
+            liveness=liveness,
+        )
 
-    def _liveness(self, template: Template, alike: bool, last_look: bool) -> Liveness:
+    def _examine(self, template: Template, alike: bool, whole: bool) -> tuple[Liveness, bool]:
+        """The liveness, and whether the hand was too faint for a refusal to mean much."""
         if isinstance(self.capture, Footage):
-            from heatprint.camera.liveness import check
-
-            return check(self.capture)
+            return self._camera_liveness, False
         from heatprint.plate.liveness import could_be_alive, pattern
 
         assert isinstance(self.model.method, PlateMethod)
         rise, surface = self.model.method.skins(self.features, *self.model.open([template]))
-        alive = could_be_alive(rise) and (not alike or pattern(rise, surface).shown(last_look))
-        return "passed" if alive else "failed"
+        alive = could_be_alive(rise) and (not alike or pattern(rise, surface).shown(whole))
+        return "passed" if alive else "failed", rise.faint
+
+    @cached_property
+    def _camera_liveness(self) -> Liveness:
+        from heatprint.camera.liveness import check
+
+        assert isinstance(self.capture, Footage)
+        return check(self.capture)
 
 
 def judge(model: Model, capture: Capture, templates: Sequence[Template]) -> Verdict:
@@ -98,7 +109,9 @@ class Attempt:
             return None
         self._stage = presentation.stage
         probe = Probe(self._model, presentation.capture, self._threshold)
-        verdict = probe.verdict(self._candidates, EARLY_LOOKS + 1 if self._hasty else 1, last)
+        verdict = probe.verdict(
+            self._candidates, EARLY_LOOKS + 1 if self._hasty else 1, presentation.complete
+        )
         if verdict.accepted and verdict.liveness != "passed":
             verdict = msgspec.structs.replace(verdict, accepted=False, reason="not_live")
         hopeless = self._stage > 1 and verdict.score and verdict.score.points < _HOPELESS_POINTS

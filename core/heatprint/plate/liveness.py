@@ -18,7 +18,7 @@ from heatprint.plate.surface import Surface
 # On a curve 1 - exp(-kt) near kt = 1, a change of k moves rise and growth in about this ratio.
 _RISE_PER_GROWTH = 2.3
 _ALONG = (POSITIONS_MM[:, 1] / 100 - 1).astype(np.float32)
-_SKIN_C = 34.0
+_FREE = 100.0  # a way scaled by this is fitted with no prior to speak of
 _LEAST_UNEVENNESS = 0.012
 
 
@@ -26,10 +26,10 @@ class Pattern(NamedTuple):
     share: float  # of the owner's pattern that the probe shows: 1 for the owner, 0 for a cast
     error: float
 
-    def shown(self, last_look: bool) -> bool:
-        """An early look must be sure, since a later one can still say yes."""
-        needed = max(0.35, 2 * self.error)
-        return self.share > (min(needed, 0.55) if last_look else needed + 0.05)
+    def shown(self, whole: bool) -> bool:
+        """Part of a touch must be the surer, since it is one of several chances."""
+        needed = min(max(0.35, 0.8 * self.error), 0.7) if whole else max(0.45, 1.3 * self.error)
+        return self.share > needed
 
 
 def could_be_alive(probe: RiseMap) -> bool:
@@ -50,7 +50,7 @@ def skin_pattern(rise: np.ndarray, growth: np.ndarray) -> np.ndarray:
     rise = np.maximum(rise, 0.1)
     inside = ((np.minimum(rise, smoothed(rise) + 0.1) - 0.55) / 0.15).clip(0, 1)
     warmth = np.log(rise) + _RISE_PER_GROWTH * growth / rise
-    outline = np.array([np.ones_like(rise), _ALONG, *(rise - smoothed(rise, n) for n in (1, 3, 8))])
+    outline = np.array([np.ones_like(rise), rise - smoothed(rise)])
     normal, weighted = ridge(outline, 1e4 * inside**2)
     warmth -= np.linalg.solve(normal, weighted @ warmth) @ outline
     return smoothed(warmth * inside) / (smoothed(inside) + 0.1)
@@ -59,42 +59,37 @@ def skin_pattern(rise: np.ndarray, growth: np.ndarray) -> np.ndarray:
 def pattern(probe: RiseMap, template: Surface) -> Pattern:
     """Fit rise and growth together, so that a change of contact is not taken for one of warmth."""
     laid = register(probe, template)
-    # The same pattern is a smaller part of the rise in a colder room.
-    scale = min(max(_SKIN_C - template.room_c, 5.0) / max(_SKIN_C - probe.room_c, 1.0), 2.0)
-    warmth, contact, curve = _warmth_ways(laid, scale), _contact_ways(laid), _curve_ways(laid)
+    warmth, contact, curve = _warmth_ways(laid), _contact_ways(laid), _curve_ways(laid)
     ways = np.block(
         [
             [warmth, np.zeros_like(warmth)],
-            [contact * (1 - (laid.age + laid.era) / 3), contact / -1.5],
+            [contact * (1 - 0.15 * (laid.era + laid.age)), contact / -_RISE_PER_GROWTH],
             [np.zeros_like(curve), curve],
         ]
     )
     steep = (laid.slopes**2).sum(axis=0)  # where the least misplacement swamps the pattern
     leverage = (probe.growth_precision * laid.gain) ** 2 * template.seen
-    weights = [
-        laid.weights(np.sqrt(0.04**2 + 9 * steep)),
-        leverage / (1 + leverage * (1e-4 + steep)),
-    ]
-    normal, weighted = ridge(ways, np.concatenate(weights))
-    spread = np.linalg.solve(normal, np.eye(len(normal))[0])
-    differences = np.concatenate([laid.difference, probe.growth / laid.gain - laid.growth])
-    return Pattern(
-        (1 + 100 * float(spread @ weighted @ differences)) / scale,
-        100 * float(spread[0] ** 0.5) / scale,
+    growth_weights = leverage / (1 + leverage * (0.01**2 + steep))
+    normal, weighted = ridge(
+        ways, np.append(laid.weights(np.sqrt(0.04**2 + 30 * steep)), growth_weights)
     )
+    spread = np.linalg.solve(normal, np.eye(len(normal))[0])
+    differences = np.append(laid.difference, probe.growth / laid.gain - laid.growth)
+    return Pattern(1 + _FREE * float(spread @ weighted @ differences), _FREE * spread[0] ** 0.5)
 
 
-def _warmth_ways(laid: Overlay, scale: float) -> np.ndarray:
-    sought = 100 * laid.skin  # so large that its prior does not count
-    gains = np.vstack([sought, WARMTHS, 0.06 * scale * FLUSHES])
-    return np.vstack([laid.expected * gains, *laid.doubts()])
+def _warmth_ways(laid: Overlay) -> np.ndarray:
+    """The owner's pattern first, then all else that moves the rise and not its growth."""
+    gains = np.vstack([_FREE * laid.skin, WARMTHS, 0.12 * laid.skin_scale * FLUSHES])
+    return np.vstack([laid.expected * gains, *laid.timing_doubts(), *laid.leftover_doubts()])
 
 
 def _contact_ways(laid: Overlay) -> np.ndarray:
+    """Pressure changes the contact most where it is poor, and there the growth is highest."""
     usual = np.average(laid.growth, weights=(laid.rise > 0.6) + 1e-6)
-    yielding = laid.expected * (1 + 10 * smoothed(laid.growth - usual)).clip(0.2, 4)
-    patches = [0.3 * laid.partial * LEANS, 0.15 * yielding * FLUSHES]
-    return np.vstack([0.4 * laid.partial, 0.1 * yielding, *patches]).astype(np.float32)
+    yielding = laid.expected * (1 + 40 * smoothed(laid.growth - usual)).clip(0.2, 4)
+    patches = [0.3 * laid.partial * LEANS, 0.4 * yielding * FLUSHES]
+    return np.vstack([0.1 * laid.partial, 0.1 * yielding, *patches]).astype(np.float32)
 
 
 def _curve_ways(laid: Overlay) -> np.ndarray:

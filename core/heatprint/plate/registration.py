@@ -12,6 +12,7 @@ from heatprint.plate.surface import Surface
 
 MISFIT = 0.06  # what separates two touches of one hand at a sensor, beyond its noise
 _REDUNDANCY = 3.0  # neighbours share their misfit, so that it takes this many to say one thing
+_SKIN_C = 34.0
 _EDGE_MM = 10.0
 _ROUNDS = 3
 _HOME_MM = np.ascontiguousarray(POSITIONS_MM.T, np.float32)
@@ -24,17 +25,18 @@ class Overlay(NamedTuple):
     pose: np.ndarray  # how much of each move and warmth was used
     points_mm: np.ndarray  # (2, SENSORS): where on the template each sensor lies
     gain: np.ndarray
+    era: float  # the probe's mean age, which `rise` is for and `age` counts from
+    age: np.ndarray
     rise: np.ndarray
     slopes: np.ndarray  # (2, SENSORS), for each millimetre
     bend: np.ndarray
     growth: np.ndarray
+    skin_scale: float  # the skin's pattern is a smaller part of the rise in a colder room
     skin: np.ndarray
-    age: np.ndarray
-    expected: np.ndarray  # the template's rise at the probe's age
+    expected: np.ndarray  # the template's rise at each reading's own age
     difference: np.ndarray  # the probe less that
     precision: np.ndarray
     leftover: np.ndarray | None
-    era: float  # the probe's mean age, which `rise` is for and `age` counts from
 
     @property
     def partial(self) -> np.ndarray:
@@ -44,17 +46,18 @@ class Overlay(NamedTuple):
     def weights(self, misfit: float | np.ndarray) -> np.ndarray:
         return np.asarray(self.precision**2 / (1 + (misfit * self.precision) ** 2))
 
-    def doubts(self) -> list[np.ndarray]:
-        """What a wrong lag, leak, room temperature or pressure would add to the difference."""
-        partial = self.partial
-        doubts = [2 * self.bend, 0.4 * partial, np.full_like(partial, 0.03), self.bend * self.age]
-        doubts += [(0.2 * self.expected + 0.1 * partial) * self.age, self.growth]
-        doubts += [0.3 * self.growth * self.age, partial * (self.rise - 0.5)]
-        if self.leftover is not None:
-            # On a warm plate, every difference in the skin's own warmth counts for more.
-            warmed = self.leftover * self.expected
-            doubts += [0.05 * self.leftover, *(0.5 * warmed * WARMTHS), warmed * self.skin]
-        return doubts
+    def timing_doubts(self) -> list[np.ndarray]:
+        """What a wrong lag, leak, moment of touch or room temperature would add."""
+        drifts = 0.2 * self.expected + 0.1 * self.partial, self.bend, 0.3 * self.growth
+        steady = [2 * self.bend, self.growth, np.full_like(self.rise, 0.03)]
+        return steady + [drift * self.age for drift in drifts]
+
+    def leftover_doubts(self) -> list[np.ndarray]:
+        """On a warm plate, every difference in the skin's own warmth counts for more."""
+        if self.leftover is None:
+            return []
+        warmed = self.leftover * self.expected
+        return [0.05 * self.leftover, *(0.5 * warmed * WARMTHS), warmed * self.skin]
 
 
 def register(probe: RiseMap, template: Surface) -> Overlay:
@@ -62,21 +65,33 @@ def register(probe: RiseMap, template: Surface) -> Overlay:
     rise, precision, age = np.array([probe.rise, probe.precision, probe.age], np.float32)
     precision *= template.seen
     leftover = None if probe.leftover is None else probe.leftover.astype(np.float32)
-    knots = template.knots
     telling = np.minimum(precision * MISFIT, 1) ** 2 * (rise > 0.4)
     era = float(telling @ age / (telling.sum() + 1e-6))
+    scale = max(_SKIN_C - template.room_c, 4.0) / max(_SKIN_C - probe.room_c, 4.0)
+    knots = template.knots
     knots[0] += era * knots[1]
-    age -= era
 
     def overlay(pose: np.ndarray) -> Overlay:
-        moves_mm = pose[:_MOVES] @ MOVES_MM.reshape(_MOVES, -1)
-        points_mm = _HOME_MM + moves_mm.reshape(2, -1)
+        points_mm = _HOME_MM + (pose[:_MOVES] @ MOVES_MM.reshape(_MOVES, -1)).reshape(2, -1)
         gain = np.exp((pose[_MOVES:] @ WARMTHS).clip(-3, 3))
         height, *_, bend, growth, skin = found = sample(knots, points_mm)
-        expected = height + growth * age
+        expected = (height + growth * (age - era)) * (1 + (scale - 1) * skin)
         return Overlay(
-            *(pose, points_mm, gain, height, found[1:3], bend, growth, skin, age, expected),
-            *(rise / gain - expected, precision * gain, leftover, era),
+            pose=pose,
+            points_mm=points_mm,
+            gain=gain,
+            era=era,
+            age=age - era,
+            rise=height,
+            slopes=found[1:3],
+            bend=bend,
+            growth=growth,
+            skin_scale=scale,
+            skin=scale * skin,
+            expected=expected,
+            difference=rise / gain - expected,
+            precision=precision * gain,
+            leftover=leftover,
         )
 
     laid = overlay(np.zeros(_POSES, np.float32))
@@ -88,7 +103,7 @@ def register(probe: RiseMap, template: Surface) -> Overlay:
 def misfit(laid: Overlay) -> float:
     """What no play of the hand explains, as a share of the whole map."""
     pressed = laid.partial * (0.2 + 1.5 * smoothed(laid.rise, 4) ** 3)  # hollows, more than edges
-    warmths = laid.expected * np.vstack([0.15 * FLUSHES, laid.skin])  # the room scales the skin's
+    warmths = laid.expected * np.vstack([0.15 * max(laid.skin_scale, 1) * FLUSHES, 0.5 * laid.skin])
     amounts, residual = _explain(laid, [warmths, pressed * LEANS])
     weights = laid.weights(MISFIT)
     unexplained = weights @ residual**2 + _REDUNDANCY * (amounts @ amounts)
@@ -111,7 +126,9 @@ def ridge(ways: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray
 def _explain(laid: Overlay, more: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     """The amounts of each way that best explain the difference, and the residual."""
     moves = np.einsum("mds,ds->ms", MOVES_MM, laid.slopes)
-    ways = np.concatenate([moves, laid.expected * WARMTHS, np.array(laid.doubts()), *more])
+    pressures = [0.4 * laid.partial, laid.partial * (laid.rise - 0.5)]
+    doubts = np.array([*pressures, *laid.timing_doubts(), *laid.leftover_doubts()])
+    ways = np.concatenate([moves, laid.expected * WARMTHS, doubts, *more])
     difference = laid.difference + laid.pose @ ways[:_POSES]
     normal, weighted = ridge(ways, laid.weights(MISFIT))
     amounts = np.linalg.solve(normal, weighted @ difference)

@@ -18,7 +18,7 @@ _FIRM = 0.9  # the rise of skin that lies flat on a sensor
 _LANDING_S = 0.03  # the parts of a hand do not land together
 _LEVEL = 0.85
 _LEAST_CONTRAST_C = 1.5  # how far above the room full contact would take a sensor
-_LEAST_FINGERS_C = 0.7
+_LEAST_FINGERS_C, _AMPLE_FINGERS_C = 0.7, 4.0
 _FINGERS_END_MM = 80.0
 _LEAST_TOUCHED = 30
 
@@ -34,6 +34,7 @@ class RiseMap(msgspec.Struct, frozen=True, eq=False):
     leftover: np.ndarray | None  # the earlier heat that was subtracted, in the units of the rise
     room_c: float
     warming: bool
+    faint: bool  # whether the contrast is so low that a refusal should be put down to it
 
 
 def rise_map(recording: Recording) -> RiseMap | Unsuitable:
@@ -73,12 +74,11 @@ def _rise_map(touch: Touch) -> RiseMap | Unsuitable:
         return found
     rise, precision, age, growth, growth_precision, subtracted = found.astype(np.float16)
     fingers = rise[(POSITIONS_MM[:, 1] < _FINGERS_END_MM) & (precision > 1)]
-    if len(fingers) > _LEAST_TOUCHED and np.quantile(fingers, 0.85) * contrast_c < _LEAST_FINGERS_C:
+    share = float(np.quantile(fingers, 0.85)) if len(fingers) > _LEAST_TOUCHED else 1.0
+    if share * contrast_c < _LEAST_FINGERS_C:
         return Unsuitable("low_contrast")
-    kept = subtracted if touch.leftover else None
-    return RiseMap(
-        rise, precision, age, growth, growth_precision, kept, touch.room_c, touch.warming
-    )
+    maps = rise, precision, age, growth, growth_precision, subtracted if touch.leftover else None
+    return RiseMap(*maps, touch.room_c, touch.warming, share * contrast_c < _AMPLE_FINGERS_C)
 
 
 def _per_sensor(
