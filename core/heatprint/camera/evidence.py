@@ -1,7 +1,7 @@
 """What two sets of measures say: the log of how much likelier they are from one hand than two.
 
 Only differences count, so it does not matter how far a site's people are from the standard hand.
-A measure that either side lacks says nothing, for or against.
+A measure that either side lacks counts a little against, so that hiding fingers gains nothing.
 """
 
 from collections.abc import Callable
@@ -21,6 +21,8 @@ _FAULTS = np.column_stack(
 )
 _FAULT_COST = 8.0  # -2 log of the chance of each
 _PRINT_CREDIT = 3.0  # with fewer measures that count, strangers reach this much less by luck
+_MISSING_COST = 0.1
+_NOTHING_BETWEEN = (0.0,) * len(BETWEEN)
 _PRIOR_SPREAD = 0.15  # of the logarithm of an adjustment
 _CURVES_MM = (0.12, 0.28)  # featureless, and as real fingers are
 _WITHHELD = (19.0, 4.0)
@@ -45,10 +47,12 @@ class Spreads(msgspec.Struct, frozen=True):
 
 
 def weigh(pairs: Pairs, spreads: Spreads) -> np.ndarray:
-    one, faults = _costs(pairs, spreads.within, (0.0,) * len(BETWEEN))
+    one, faults = _costs(pairs, spreads.within, _NOTHING_BETWEEN)
     two, _ = _costs(pairs, spreads.within, spreads.between)
     # Faults are held against one hand only, or a gross mismatch would favour neither side.
-    return np.asarray((two - one - _FAULT_COST * faults) / 2 + _PRINT_CREDIT * (pairs.softness > 0))
+    ratio = (two - one - _FAULT_COST * faults) / 2
+    missing = np.isinf(pairs.doubts).sum(axis=1)
+    return np.asarray(ratio + _PRINT_CREDIT * (pairs.softness > 0) - _MISSING_COST * missing)
 
 
 def caution(probe_values: np.ndarray, spreads: Spreads) -> float:
@@ -63,10 +67,12 @@ def caution(probe_values: np.ndarray, spreads: Spreads) -> float:
 
 
 def learn_spreads(same: Pairs, different: Pairs, people: int) -> Spreads:
-    usual, nothing = Spreads(), (0.0,) * len(BETWEEN)
+    usual = Spreads()
     # One session's captures agree too well, and a few people's say little about the next person's.
     steadiest = float(np.clip(2.2 / np.sqrt(max(people, 1)), 0.5, 1))
-    within = _likeliest(lambda sizes: _costs(same, sizes, nothing), usual.within, steadiest)
+    within = _likeliest(
+        lambda sizes: _costs(same, sizes, _NOTHING_BETWEEN), usual.within, steadiest
+    )
     between = _likeliest(lambda sizes: _costs(different, within, sizes), usual.between, 0.2)
     return Spreads(within, between, people)
 

@@ -20,7 +20,7 @@ __all__ = ["Hand", "find_hands", "largest_hand"]
 LEAST_LENGTH_PX = 50
 
 _LOOKS = (
-    Look(floor=0.06, bridge_mm=8),  # a bare hand, whose fingertips may be cold
+    Look(floor=0.03, bridge_mm=8),  # a bare hand, whose fingertips may be cold
     Look(floor=0.25, bridge_mm=16),  # a print in pieces, or a cluttered background
     Look(floor=0.15, bridge_mm=2, parting=3.0),  # fingers that touch
 )

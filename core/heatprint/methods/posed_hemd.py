@@ -20,7 +20,7 @@ _OUTLINE_WEIGHT = 2.0
 _USUAL_EMD_MM = 1.2  # as likely for one hand as for two
 _LEAST_EMD_MM = 0.3  # closer than this is luck
 _OTHER_HAND = -60.0  # the most evidence that a left hand can have for a right one
-_DISAGREEMENT = -20.0  # references that are less alike than this are not merged
+_DISAGREEMENT = -6.0  # references that are less alike than this are not merged
 _EVIDENCE_PER_E = 20.0  # the distance falls by a factor of e for this much evidence
 _MOST_PAIRS = 300  # of each sort, to learn from
 
