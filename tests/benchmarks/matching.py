@@ -16,6 +16,8 @@ from harness import main
 from scipy.spatial.distance import cdist
 
 from heatprint import EmdIndex, emd
+from heatprint.methods.hemd import Hemd
+from heatprint.simulation.study import Cohort
 
 TARGETS = {"128 points": 8, "256 points": 15, "800 prints": 200, "10,000 prints": 500}
 NARROW = {"NUMBA_CPU_NAME": "x86-64-v2", "NUMBA_CPU_FEATURES": ""}  # 128 bits, like a Pi's NEON
@@ -85,14 +87,30 @@ def one_pair(sets, repeats, rng):
     return {**times, "times_faster": min(pot_s) / ours_s, "worst_error": float(error)}
 
 
-def search(people, each, queries, repeats, rng):
-    """POT's loop is timed on 100 of the prints, and scaled to them all."""
+def outlines(people, each, queries, rng):
+    """A hard gallery: its people are barely more unlike than one person's prints."""
     prints = [outline(k // each, 128, rng) for k in range(people * each)]
-    probes = [outline(person, 128, rng) for person in rng.integers(people, size=queries)]
+    return prints, [outline(person, 128, rng) for person in rng.integers(people, size=queries)]
+
+
+def traces(people, each, queries, rng):
+    """What `hemd` itself searches: the edges of simulated traces, in even clusters."""
+    cohort, method = Cohort("trace", seed=107), Hemd()
+    visits = [
+        *np.ndindex(people, each),
+        *((rng.integers(people), each + k) for k in range(queries)),
+    ]
+    found = (method.extract(cohort.capture(*visit)) for visit in visits)
+    sets = [(own.points.astype(float) * own.size_mm, np.full(128, 1 / 128)) for own in found]
+    return sets[:-queries], sets[-queries:]
+
+
+def search(prints, probes, repeats, rng):
+    """POT's loop is timed on 100 of the prints, and scaled to them all."""
     start_s = time.process_time()
     index = EmdIndex(*zip(*prints, strict=True))
     build_s = time.process_time() - start_s
-    pairs = [(*probes[k % queries], *prints[rng.integers(len(prints))]) for k in range(100)]
+    pairs = [(*probes[k % len(probes)], *prints[rng.integers(len(prints))]) for k in range(100)]
     ours_s, *pot_s = seconds_each([(index.nearest, probes), *pot_rivals(pairs, rng)], repeats)
     brute = np.argsort([ours(*probes[0], *other) for other in prints])[:5]
     assert index.nearest(*probes[0])[1].tolist() == brute.tolist()
@@ -101,31 +119,48 @@ def search(people, each, queries, repeats, rng):
     return {**times, "times_faster": loop_s / ours_s, "build_ms": 1e3 * build_s}
 
 
+def sizes(quick):
+    """Repeats, and pairs or queries."""
+    return (3, 20) if quick else (9, 100)
+
+
 def against_pot(quick):
-    rng, repeats, count = np.random.default_rng(100), 3 if quick else 9, 30 if quick else 100
+    rng, repeats, count = np.random.default_rng(100), *sizes(quick)
     figures = {"pairs and queries": count}
     for points in (128, 256):
         hands = [outline(person, points, rng) for person in range(count + 1)]
         figures[f"{points} points"] = one_pair(hands, repeats, rng)
-    figures["800 prints"] = search(20, 40, count, repeats, rng)
-    figures["10,000 prints"] = search(1000, 10, count, repeats, rng)
+    figures["800 prints"] = search(*outlines(20, 40, count, rng), repeats, rng)
+    figures["10,000 prints"] = search(*outlines(1000, 10, count, rng), repeats, rng)
     for name, target in TARGETS.items():
         figures[name] |= {"target": target, "met": figures[name]["times_faster"] >= target}
-    clouds = [(rng.normal(size=(128, 2)), np.full(128, 1 / 128)) for _ in range(count + 1)]
-    figures["128 scattered points, even weights"] = one_pair(clouds, repeats, rng)
     return figures
+
+
+def other_data(quick):
+    rng, repeats, count = np.random.default_rng(101), *sizes(quick)
+    clouds = [(rng.normal(size=(128, 2)), np.full(128, 1 / 128)) for _ in range(count + 1)]
+    figures = {"128 scattered points": one_pair(clouds, repeats, rng)}
+    for people, each in [(20, 40)] if quick else [(20, 40), (1000, 10)]:
+        found = search(*traces(people, each, count, rng), repeats, rng)
+        figures[f"{people * each:,} prints of traces"] = found
+    return figures
+
+
+def with_narrow_vectors(quick):
+    command = [sys.executable, __file__, "--json", *["--quick"] * quick]
+    figures = json.loads(subprocess.check_output(command, env=os.environ | NARROW))
+    return {name: figures[name]["times_faster"] for name in TARGETS}
 
 
 def measure(quick):
     """Simulated outlines, one thread: one pair, and the five nearest prints."""
     figures = against_pot(quick)
-    if platform.machine() == "x86_64" and "NUMBA_CPU_NAME" not in os.environ:
-        command = [sys.executable, __file__, "--json", *["--quick"] * quick]
-        narrow = json.loads(subprocess.check_output(command, env=os.environ | NARROW))
-        figures["times faster with 128-bit vectors"] = {
-            n: narrow[n]["times_faster"] for n in TARGETS
-        }
-    return figures
+    if "NUMBA_CPU_NAME" in os.environ:
+        return figures
+    if platform.machine() == "x86_64":
+        figures["times faster with 128-bit vectors"] = with_narrow_vectors(quick)
+    return figures | other_data(quick)
 
 
 if __name__ == "__main__":

@@ -55,7 +55,7 @@ class PcaLda(Pca):
     name = "pca-lda"
     components = 25
     strangers = Strangers(
-        (0.42, 0.51, 0.68, 0.75, 0.83, 0.91), (0.00018, 0.0072, 0.038, 0.062, 0.19, 0.31)
+        (0.37, 0.5, 0.65, 0.75, 0.83, 0.88), (0.00022, 0.0077, 0.031, 0.094, 0.2, 0.31)
     )
 
     def axes(self, maps: np.ndarray, owners: np.ndarray) -> np.ndarray:
