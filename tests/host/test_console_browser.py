@@ -87,6 +87,7 @@ def test_a_person_is_added_enrolled_seen_at_the_door_and_erased(rig, page):
     page.goto("/door?door=front")
     press(page, "Unlock", "Unlock")
     eventually(terminal.uplink.take_unlock)
+    shows(page, "Asked to unlock")
     assert entries(rig.site, what="unlock_requested")[0]["actor"] == "console:alice"
 
     terminal.stop()
