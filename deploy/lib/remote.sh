@@ -45,8 +45,7 @@ send() {
         cat "$PANEL_KEY" >"$given/panel-key"
         options+=(--panel-key given/panel-key)
     fi
-    if [[ $VERB == install || $VERB == bundle ]]; then source_files; else printf 'deploy\0'; fi \
-        >"$SCRATCH/files"
+    if [[ $VERB == uninstall ]]; then printf 'deploy\0'; else source_files; fi >"$SCRATCH/files"
     [[ $VERB != install || ! -d $SOURCE/offline ]] || printf 'offline\0' >>"$SCRATCH/files"
     {
         printf '%s\n' "$TOKEN"
@@ -86,7 +85,8 @@ work_through_list() {
         (parse --on "${words[@]}" && check_usage) || refuse "in $LIST: $line"
         [[ $HOST || ${words[1]} != host ]] || HOST=${words[0]}
     done
-    local shared=("${FORWARDED[@]}" ${SSH_CONFIG:+--ssh-config "$SSH_CONFIG"} ${HOST:+--host "$HOST"})
+    local shared=("${FORWARDED[@]}" ${HOST:+--host "$HOST"})
+    [[ ! $SSH_CONFIG ]] || shared+=(--ssh-config "$SSH_CONFIG")
     for line in "${lines[@]}"; do
         split "$line"
         say "== ${words[1]} on ${words[0]}"

@@ -11,7 +11,6 @@ choose_role() {
     SETTINGS=/etc/heatprint/$ROLE.toml
     KEYS=/etc/heatprint/$ROLE-keys
     STATE=/var/lib/heatprint-$ROLE
-    export BEFORE=$STATE.before
 }
 
 heatprint() {
@@ -67,7 +66,7 @@ add_account() {
 draft_settings() {
     if [[ ! $NEW_SETTINGS && -f $SETTINGS ]]; then
         cat "$SETTINGS"
-        return
+        return 0
     fi
     echo "state = \"$STATE\""
     case $ROLE in
@@ -123,13 +122,16 @@ set_panel_key() {
 commission() {
     if systemctl is-active --quiet "$UNIT"; then step "stop $UNIT" systemctl stop "$UNIT"; fi
     step "install $SETTINGS, $UNIT and the command" configure
-    if [[ $ROLE == host ]]; then step "make the site, unless it exists" make_site; else set_up_door; fi
+    case $ROLE in
+        host) step "make the site, unless it exists" make_site ;;
+        door) set_up_door ;;
+    esac
     step "start $UNIT" start_healthy
     step "start it at every boot" systemctl enable --quiet "$UNIT"
 }
 
 make_site() {
-    if heatprint host doors list &>/dev/null; then return; fi
+    if heatprint host doors list &>/dev/null; then return 0; fi
     local zone
     zone=$(readlink /etc/localtime || echo UTC)
     heatprint host init --time-zone "${TIME_ZONE:-${zone#*zoneinfo/}}" "${ADDRESSES[@]}"
@@ -186,9 +188,9 @@ settle_data() {
     has_account || return 0
     if [[ ! $PURGE ]]; then
         say "Kept $SETTINGS, $KEYS and $STATE. --purge deletes them."
-        return
+        return 0
     fi
-    step "delete $SETTINGS, $KEYS and $STATE" rm -rf "$SETTINGS" "$KEYS" "$STATE" "$BEFORE"
+    step "delete $SETTINGS, $KEYS and $STATE" rm -rf "$SETTINGS" "$KEYS" "$STATE"
     step "remove the user $ACCOUNT" userdel "$ACCOUNT"
     [[ $DRY_RUN ]] || rmdir /etc/heatprint 2>/dev/null || true  # another role may still use it
 }

@@ -19,7 +19,7 @@ refuse() {
 step() {
     if [[ $DRY_RUN ]]; then
         say "would $1"
-        return
+        return 0
     fi
     say "- $1"
     STEP=$1
@@ -40,6 +40,7 @@ on_failure() {
     [[ $DRY_RUN ]] || UNDO=$1
 }
 
+# Under a trap, a bare `return` gives the status that the script was ending with: write `return 0`.
 finish() {
     local status=$?
     trap '' INT TERM
@@ -52,7 +53,7 @@ finish() {
 # Shows a command's output only if it fails.
 quietly() {
     local output
-    output=$("$@" 2>&1) && return
+    output=$("$@" 2>&1) && return 0
     say "$(tail -n 30 <<<"$output")"
     return 1
 }
@@ -68,7 +69,7 @@ put() {
 write_to() {
     if [[ $1 == - ]]; then
         "${@:2}"
-        return
+        return 0
     fi
     [[ -w $(dirname "$1") ]] || die "cannot write in $(dirname "$1")"
     "${@:2}" >"$SCRATCH/output"

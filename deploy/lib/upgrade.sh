@@ -1,22 +1,22 @@
 # shellcheck shell=bash
 # Changing the release or the settings of a daemon in service, and going back if that fails.
-# $BEFORE exists from the moment that all is saved until the change is kept or undone.
+# $STATE.before exists from the moment that all is saved until the change is kept or undone.
 
 SETTLE_S=5
-TRIAL=/run/heatprint-host-trial  # the unit reads it, and the command refuses while it exists
-TRIAL_SETTINGS=/etc/heatprint/host-trial.toml
+BACKUP=before-upgrade.db  # of PostgreSQL, whose data is not in the state folder
+TRIAL=/etc/heatprint/host-trial  # the unit reads it, and the command refuses while it exists
 
 upgrade() {
-    [[ ! -d $BEFORE ]] || step "finish an interrupted upgrade" keep_interrupted
     if ! has_changes; then
         systemctl is-active --quiet "$UNIT" || step "start $UNIT" start_healthy
-        return
+        return 0
     fi
     on_failure roll_back
     step "stop $UNIT and save its data" save
+    [[ $ROLE != host ]] || step "cut the host off from its terminals" begin_trial
     step "switch to the new release and settings" configure
     if [[ $ROLE == host ]]; then
-        step "try the host where no terminal can reach it" try_host
+        step "try the host" try_host
         step "start $UNIT" start  # once it is ready it takes records, so there is no way back
     else
         prepare_boards
@@ -33,21 +33,18 @@ has_changes() {
 
 # The keys are left out: no daemon can write them, and a board that was paired keeps its half.
 save() {
-    local draft=$BEFORE.new
+    local draft=$STATE.before.new
     systemctl stop "$UNIT"
     rm -rf "$draft"
     install -d -m 700 "$draft"
-    if uses_postgresql; then
-        rm -f "$STATE/before-upgrade.db"
-        quietly heatprint host backup "$STATE/before-upgrade.db"
-        mv "$STATE/before-upgrade.db" "$draft/backup.db"
-    fi
+    rm -f "$STATE/$BACKUP"
+    if uses_postgresql; then quietly heatprint host backup "$STATE/$BACKUP"; fi
     cp -a "$STATE" "$draft/state"
     cp -a "$SETTINGS" "$draft/settings"
     cp -a "$LINK" "$draft/release"
     [[ ! -e $KEYS/osdp.key ]] || cp "$KEYS/osdp.key" "$draft/"
     sync --file-system "$draft"
-    mv -T "$draft" "$BEFORE"
+    mv -T "$draft" "$STATE.before"
 }
 
 uses_postgresql() {
@@ -56,33 +53,38 @@ uses_postgresql() {
 
 # It holds people's data, which an erasure would not reach.
 drop_saved() {
-    rm -rf "$BEFORE.new"
-    [[ ! -d $BEFORE ]] || mv -T "$BEFORE" "$BEFORE.new"
-    rm -rf "$BEFORE.new"
+    rm -rf "$STATE.before.new"
+    rm -f "$STATE/$BACKUP"
+    [[ ! -d $STATE.before ]] || mv -T "$STATE.before" "$STATE.before.new"
+    rm -rf "$STATE.before.new"
 }
 
 # A terminal forgets an event that the host has acknowledged, so putting the saved data back is
 # safe only if the new release has heard from nobody. Meanwhile doors decide alone and queue.
-try_host() {
+begin_trial() {
     {
         echo 'listen = "tcp://127.0.0.1:0"'
-        awk '/^[ \t]*\[/ { console = /console/ } !console && !/^[ \t]*listen[ \t]*=/' "$SETTINGS"
-    } >"$SCRATCH/trial"
-    put "$SCRATCH/trial" "$TRIAL_SETTINGS" 640 "$ACCOUNT"
-    echo "HEATPRINT_HOST_SETTINGS=$TRIAL_SETTINGS" >"$TRIAL"
-    HEATPRINT_HOST_SETTINGS=$TRIAL_SETTINGS start_healthy
+        awk '/^[ \t]*\[/ { console = /console/ } !console && !/^[ \t]*listen[ \t]*=/' \
+            "$SCRATCH/settings"
+    } | put /dev/stdin "$TRIAL.toml" 640 "$ACCOUNT"
+    echo "HEATPRINT_HOST_SETTINGS=$TRIAL.toml" | put /dev/stdin "$TRIAL" 644
+}
+
+try_host() {
+    HEATPRINT_HOST_SETTINGS=$TRIAL.toml start_healthy
     end_trial
 }
 
 end_trial() {
     systemctl stop "$UNIT"
-    [[ $ROLE != host ]] || rm -f "$TRIAL" "$TRIAL_SETTINGS"
+    [[ $ROLE != host ]] || rm -f "$TRIAL" "$TRIAL.toml"
+    sync --file-system "$SETTINGS"
 }
 
 start() {
     local since
     since=$(date +@%s)
-    systemctl start "$UNIT" 2>/dev/null && return
+    systemctl start "$UNIT" 2>/dev/null && return 0
     say "$(journalctl --unit "$UNIT" --since "$since" --lines 15 --output cat --no-pager)"
     return 1
 }
@@ -97,32 +99,37 @@ start_healthy() {
 
 roll_back() {
     say "Rolling back."
-    end_trial
-    if [[ -d $BEFORE ]]; then
-        switch_to "$(readlink "$BEFORE/release")"
-        put "$BEFORE/settings" "$SETTINGS" 640 "$ACCOUNT"
-        [[ ! -e $BEFORE/osdp.key ]] || set_panel_key "$BEFORE/osdp.key"
+    systemctl stop "$UNIT"
+    if [[ -d $STATE.before ]]; then
+        switch_to "$(readlink "$STATE.before/release")"
+        put "$STATE.before/settings" "$SETTINGS" 640 "$ACCOUNT"
+        [[ ! -e $STATE.before/osdp.key ]] || set_panel_key "$STATE.before/osdp.key"
         # A door was in use meanwhile, so what it recorded is kept if the old release can read it.
         if [[ $ROLE == door ]] && start_healthy; then
             rolled_back
-            return
+            return 0
         fi
         restore_state
     fi
+    end_trial
     if start_healthy; then
         rolled_back
-    elif [[ -e $BEFORE/backup.db ]]; then
-        die "PostgreSQL may have been migrated: restore $BEFORE/backup.db into an empty database"
-    else
-        drop_saved
-        die "rolled back, but the $ROLE is not healthy on its earlier release either"
+        return 0
     fi
+    [[ ! -e $STATE/$BACKUP ]] || keep_backup "$STATE/$(date +%Y%m%d-%H%M%S)-$BACKUP"
+    drop_saved
+    die "rolled back, but the $ROLE is not healthy on its earlier release either"
+}
+
+keep_backup() {
+    mv "$STATE/$BACKUP" "$1"
+    say "PostgreSQL may have been migrated: restore $1 into an empty database."
 }
 
 restore_state() {
     systemctl stop "$UNIT"
     find "$STATE" -mindepth 1 -delete  # the folder itself may be a mount point
-    cp -a "$BEFORE/state/." "$STATE"
+    cp -a "$STATE.before/state/." "$STATE"
     sync --file-system "$STATE"
 }
 
@@ -132,18 +139,12 @@ rolled_back() {
     say "Rolled back: the $ROLE is healthy on its earlier release and settings."
 }
 
-# The daemon may have worked for weeks since, so only an admin may bring the saved data back.
-keep_interrupted() {
-    end_trial
-    start_healthy || die "\`provision rollback $ROLE\` returns to $(saved_when), losing later records"
-    drop_saved
-}
-
-roll_back_interrupted() {
-    [[ -d $BEFORE ]] || die "no upgrade of a $ROLE was interrupted here"
-    step "return to $(saved_when)" roll_back
-}
-
-saved_when() {
-    echo "the data of $(date --reference "$BEFORE" '+%F %R')"
+# After a power cut. A host on trial has heard from nobody, however long ago that was. Any other
+# daemon has been at work since, so its saved data is out of date and must not come back.
+settle_interrupted() {
+    if [[ $ROLE == host && -e $TRIAL ]]; then
+        step "undo an interrupted upgrade" roll_back
+    elif [[ -d $STATE.before ]]; then
+        step "drop the data saved by an interrupted upgrade" drop_saved
+    fi
 }

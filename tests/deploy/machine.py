@@ -66,6 +66,12 @@ class Machine:
             os.kill(self._init, signal.SIGKILL)
             self._nspawn.wait()
 
+    def cut_power(self):
+        """Every process dies at once, and the machine boots again. Its disk cache survives."""
+        os.kill(self._init, signal.SIGKILL)
+        self._nspawn.wait()
+        self.__enter__()
+
     def sh(self, script, **options):
         """As root, over SSH."""
         command = f"sudo sh -ec {shlex.quote(script)}"

@@ -22,6 +22,7 @@ pytestmark = pytest.mark.timeout(3600)
 
 ENROLLED, STRANGERS = range(5), range(5, 8)
 POINTS = 0.01  # by which scores may differ: the processors round differently
+HEMD_POINTS = 0.5  # there, rounding can move a whole edge pixel to another cluster
 
 
 def unpack_debian(suite, root):
@@ -129,4 +130,4 @@ def test_both_processors_decide_alike(native, arm, kind, method, tmp_path):
         worst = np.nanmax(np.abs(scores - expected_scores))
         print(f"{method}, enrolled on {enrolled_on}: {len(found)} decisions, within {worst:.1e}")
         assert found == expected
-        assert worst < POINTS
+        assert worst < (HEMD_POINTS if method == "hemd" else POINTS)

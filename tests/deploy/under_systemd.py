@@ -5,6 +5,8 @@ Slow, and needs root: `make test-systemd`. The tests are one story, and run in o
 
 import re
 import secrets
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -15,6 +17,7 @@ from tests.support import eventually
 pytestmark = pytest.mark.timeout(3600)
 
 OWNER, STRANGER, CARD = 1001, 2001, 42
+COOLING_S = 30  # matching on a warm plate has its own tests
 MIGRATION = """from alembic import op
 revision, down_revision = "{new}", "{old}"
 def upgrade():
@@ -113,6 +116,11 @@ def emulate(machine, board, options=""):
     machine.sh(f"chmod 660 {port}")
 
 
+def plug_boards_in(machine):
+    emulate(machine, "plate", "--sensor-ms 0.25")
+    emulate(machine, "door")
+
+
 def lamp(machine):
     said = machine.sh("journalctl --unit door-board --output cat").stdout
     return re.findall(r"prompt (\w+)", said)[-1]
@@ -123,6 +131,7 @@ def hold(machine, person):
     machine.sh(f"echo touch {person} >/run/plate")
     eventually(lambda: lamp(machine) not in ("place_hand", "hold_still"))
     machine.sh("echo lift >/run/plate")
+    time.sleep(COOLING_S)
 
 
 def enrollment_news(machine):
@@ -173,8 +182,7 @@ def test_a_kit_is_installed(machine, bundles):
 
 
 def test_a_host_and_a_door_are_installed(machine, bundles, site):
-    emulate(machine, "plate", "--sensor-ms 0.25")
-    emulate(machine, "door")
+    plug_boards_in(machine)
     machine.provision(bundles["first"], "install", "--machines", site)
     (terminal,) = eventually(lambda: [t for t in machine.host("terminals list") if t["current"]])
     assert (terminal["door"], terminal["faults"]) == ("ada's door", {})
@@ -219,7 +227,7 @@ def test_an_upgrade_keeps_the_data(machine, bundles, site):
 def test_a_broken_host_is_rolled_back_and_no_record_is_lost(machine, bundles, site):
     before = machine.host("events --after 0")
     machine.sh(
-        "systemd-run sh -c 'until [ -e /run/heatprint-host-trial ]; do sleep 0.1; done; "
+        "systemd-run sh -c 'until [ -e /etc/heatprint/host-trial ]; do sleep 0.1; done; "
         "echo exit >/run/door'"
     )
     result = machine.provision(bundles["broken"], "install", "--machines", site, check=False)
@@ -228,6 +236,24 @@ def test_a_broken_host_is_rolled_back_and_no_record_is_lost(machine, bundles, si
     assert "== door" not in result.stdout
     assert machine.host("events --after 0")[: len(before)] == before
     assert len(eventually(lambda: machine.host("events --after 0 --kind release"))) == 1
+    assert_site_works(machine, "98")
+
+
+def test_a_power_cut_in_a_broken_upgrade_loses_nothing(machine, bundles):
+    before = machine.host("events --after 0")
+    with ThreadPoolExecutor() as pool:
+        arguments = ["install", "host", "--on", "hq"]
+        pool.submit(machine.provision, bundles["broken"], *arguments, check=False)
+        journal = f"journalctl --unit heatprint-host --since @{time.time():.0f}"
+        machine.sh(f"until {journal} | grep -q 'Serving on tcp://127'; do sleep 1; done")
+        machine.cut_power()
+    machine.sh("rm -r /var/tmp/heatprint.*")
+    plug_boards_in(machine)
+    machine.sh("heatprint edge doctor --wait 60; echo exit >/run/door")
+    assert "being upgraded" in machine.sh("heatprint host people list", check=False).stdout
+    assert steps(machine.provision(bundles["later"], *arguments))[0].startswith("undo")
+    assert machine.host("events --after 0")[: len(before)] == before
+    eventually(lambda: len(machine.host("events --after 0 --kind release")) == 2)
     assert_site_works(machine, "98")
 
 
@@ -258,8 +284,8 @@ def test_bad_settings_are_rolled_back_and_good_ones_kept(machine, bundles, tmp_p
 def test_no_token_was_logged_or_left_behind(machine):
     journal = machine.sh("journalctl --all").stdout
     assert "--token-file" in journal  # sudo logs each command line
-    prefix = machine.host('terminals invite "ada\'s door" --name spare')[0]["token"][:10]
-    assert not re.search(rf"{re.escape(prefix)}\S{{40}}", journal + "".join(machine.said))
+    (spare,) = machine.host('terminals invite "ada\'s door" --name spare')
+    assert spare["token"][:10] not in journal + "".join(machine.said)  # as all of a site's begin
     assert machine.sh("find /tmp /var/tmp -name 'heatprint.*'").stdout == ""
 
 
