@@ -47,7 +47,7 @@ def test_visits_are_in_order_and_clutter_is_left_out(tmp_path):
 
 def test_the_table_is_read_as_a_spreadsheet_saves_it(tmp_path):
     table = (
-        "My study\n\nFile;GLOVE;Surface;Age s;Notes\n.\\A\\1\\x;TRUE;Paper;1,5;cold\nb/1/x;;;;\n"
+        "My study\n\nFile;GLOVED;Surface;Age s;Notes\n.\\A\\1\\x;TRUE;Paper;1,5;cold\nb/1/x;;;NA;\n"
     )
     assert list_study(lay_out(tmp_path, ["a/1/x", "b/1/x"], table)) == [
         Entry("a/1/x", "a", "1", glove=True, surface="paper", age_s=1.5),

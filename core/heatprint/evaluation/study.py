@@ -13,6 +13,8 @@ from heatprint.tables import read_table
 MAX_PEOPLE = 2_000
 MAX_FILES = 100_000
 
+_ALIASES = {"gloved": "glove", "gloves": "glove", "age (s)": "age s"}
+_UNKNOWN = {"", "na", "n/a", "nan"}
 _YES = {"yes", "y", "true", "1", "x", "glove", "gloved", "latex", "nitrile", "vinyl"}
 _NO = {"", "no", "n", "false", "0", "none", "bare"}
 
@@ -54,14 +56,15 @@ def _in_order(parts: tuple[str, ...]) -> list[tuple[list[str], str]]:
 
 def _described(entries: list[Entry], data: bytes) -> list[Entry]:
     table = read_table(data, lambda titles: "file" in titles, "a column called 'file'")
-    known = [title for title in table.titles if title in ("file", "glove", "surface", "age s")]
+    titles = [_ALIASES.get(title, title) for title in table.titles]
+    known = [title for title in titles if title in ("file", "glove", "surface", "age s")]
     if len(known) > len(set(known)):
         raise HeatprintError("two columns have the same title")
     described = {entry.file: entry for entry in entries}
     spellings = {_spelling(file): file for file in described}
     seen: dict[str, int] = {}
     for number, row in table.rows:
-        cells = dict(zip(table.titles, row, strict=True))
+        cells = dict(zip(titles, row, strict=True))
         try:
             file = cells["file"]
             file = file if file in described else spellings.get(_spelling(file), "")
@@ -99,7 +102,7 @@ def _truth(cells: dict[str, str], title: str) -> bool:
 
 
 def _seconds(cell: str) -> float | None:
-    if not cell:
+    if cell.lower() in _UNKNOWN:
         return None
     try:
         age_s = float(cell.removesuffix("s").replace(",", "."))

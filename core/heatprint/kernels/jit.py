@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 from heatprint import __version__
@@ -24,7 +25,8 @@ _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 def kernel(function: F) -> F:
     """Compile on first call, cache on disk, and release the GIL while running.
 
-    Whatever a kernel calls must live in its folder, since that is what the cache watches.
+    Whatever a kernel calls must live in its folder, since that is what the cache watches. It
+    may use arrays, numbers, tuples and lists; dicts and sets need a part of numba left unloaded.
     """
     compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     with suppress(RuntimeError):  # no folder is writable: compile anew in each process
@@ -50,6 +52,11 @@ class _Cache(FunctionCache):  # type: ignore[misc]
         super().__init__(function)
         stem = Path(self.cache_path, f"{function.__module__}.{function.__qualname__}")
         self._cache_file = _Files(stem, _fingerprint(Path(function.__code__.co_filename).parent))
+
+    def load_overload(self, signature: object, context: object) -> object:
+        """numba would first import its whole compiler, which takes longer than all the loading."""
+        rtsys.initialize(context)
+        return self._load_overload(signature, context)
 
 
 class _Files:
