@@ -25,13 +25,13 @@ _MISSING_COST = 0.1
 _NOTHING_BETWEEN = (0.0,) * len(BETWEEN)
 _PRIOR_SPREAD = 0.15  # of the logarithm of an adjustment
 _CURVES_MM = (0.12, 0.28)  # featureless, and as real fingers are
-_WITHHELD = (19.0, 4.0)
+_WITHHELD = (19.0, 4.0)  # from each of those, while only one person is enrolled
 
 Sizes = tuple[float, ...]
 
 
 class Pairs(NamedTuple):
-    """A row for each pair of hands."""
+    """A row for each pair of hands. One hand alone is its difference from the standard one."""
 
     differences: np.ndarray
     doubts: np.ndarray  # the variance beyond the usual, of both sides
@@ -84,9 +84,8 @@ def _likeliest(
 
     def total(sizes: Sizes) -> float:
         fit, faults = costs(sizes)
-        return float(
-            (fit + _FAULT_COST * faults).sum() + ((np.log(sizes) / _PRIOR_SPREAD) ** 2).sum()
-        )
+        surprise = (np.log(sizes) / _PRIOR_SPREAD) ** 2
+        return float(fit.sum() + _FAULT_COST * faults.sum() + surprise.sum())
 
     for step in (1.8, 1.35, 1.15):
         for i in range(len(sizes)):

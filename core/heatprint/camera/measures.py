@@ -22,6 +22,7 @@ _GAP_AT_MM = 7  # above a valley's floor, where the width of the gap shows how w
 # A digit that falls further short than this is bent, or its tip left no mark.
 _SHORTEST_MM = np.array([28.0, 11.0, 11.0, 11.0, 14.0])
 _CREASE_MM = 6.0  # how far out a width may be, where nothing of the digit shows
+_THUMB_CLEAR = np.radians(27)
 _PALM_SEARCH_MM = np.arange(-12.0, 15.0)
 
 
@@ -123,12 +124,11 @@ def _valley(hand: Hand, number: int) -> tuple[float, float]:
 def _palm_edges(hand: Hand) -> np.ndarray:
     points_mm = PALM_EDGES_MM[:, None] + np.sign(PALM_EDGES_MM.real)[:, None] * _PALM_SEARCH_MM
     edges_mm = exits(sample(hand.field, hand.naming.frame, points_mm)) + _PALM_SEARCH_MM[0]
-    # Otherwise the edge may be that of a thumb lying alongside, or where a print was cut off.
+    # An edge may instead be that of a thumb lying alongside, or where a print was cut off.
     thumb = hand.digits.get(0)
-    thumb_clear = thumb is not None and thumb.direction.real < -0.45
-    return np.where(
-        np.where(PALM_EDGES_MM.real < 0, thumb_clear, 4 in hand.digits), edges_mm, np.nan
-    )
+    thumb_clear = thumb is not None and -thumb.direction.real > np.sin(_THUMB_CLEAR)
+    own = np.where(PALM_EDGES_MM.real < 0, thumb_clear, 4 in hand.digits)
+    return np.where(own, edges_mm, np.nan)
 
 
 def _misplacement(values: np.ndarray, doubts: np.ndarray) -> np.ndarray:

@@ -47,7 +47,7 @@ def _finite(frame: np.ndarray) -> np.ndarray:
 
 def _thumbnail(frame: np.ndarray, shrink: int) -> np.ndarray:
     small = cv2.blur(_finite(frame), (shrink, shrink))[::shrink, ::shrink]
-    return cv2.GaussianBlur(small - small.mean(), (0, 0), 1.0)
+    return np.asarray(cv2.GaussianBlur(small - small.mean(), (0, 0), 1.0))
 
 
 def _key_frame(thumbnails: list[np.ndarray]) -> int:

@@ -65,11 +65,7 @@ class PosedHemd(Method[Footage, Shape, Spreads, Shapes]):
     def fit(self, people: Sequence[Sequence[Shape]]) -> Spreads:
         same = [(a, b) for shapes in people for a, b in pairwise(shapes) if a.left == b.left]
         different = [(these[0], those[-1]) for these, those in pairwise(people)]
-        pairs = (
-            _pairs([a for a, _ in some[:_MOST_PAIRS]], [b for _, b in some[:_MOST_PAIRS]])
-            for some in (same, different)
-        )
-        return learn_spreads(next(pairs), next(pairs), len(people))
+        return learn_spreads(_sampled(same), _sampled(different), len(people))
 
     def template(self, basis: Spreads, references: Sequence[Shape]) -> Shapes:
         groups: list[list[Shape]] = []
@@ -127,6 +123,11 @@ def _pairs(these: Sequence[Shape], those: Sequence[Shape]) -> Pairs:
     return Pairs(
         a.differences - b.differences, a.doubts + b.doubts, np.maximum(a.softness, b.softness)
     )
+
+
+def _sampled(couples: list[tuple[Shape, Shape]]) -> Pairs:
+    couples = couples[:_MOST_PAIRS]
+    return _pairs([a for a, _ in couples], [b for _, b in couples])
 
 
 def _geometry(
