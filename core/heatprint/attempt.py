@@ -7,7 +7,6 @@ import msgspec
 import numpy as np
 
 from heatprint.captures import (
-    EARLY_LOOKS,
     Capture,
     Footage,
     Liveness,
@@ -21,6 +20,7 @@ from heatprint.model import Features, Model, Template, extract
 from heatprint.plate.geometry import POSITIONS_MM, SHAPE
 from heatprint.scale import DEFAULT_THRESHOLD, Score, search_cost
 
+_EARLY_SHARES, _LAST_SHARE = (0.25, 0.125, 0.125), 0.5  # together, one attempt's allowance
 _HOPELESS_POINTS = 5.0  # no later look would rescue this
 _LIKENESS_POINTS = 23.0  # below this a hand is someone else's, and need not show the owner's skin
 
@@ -43,9 +43,12 @@ class Probe:
         self.features: Features | Unsuitable = extract(model.method, capture)
 
     def verdict(
-        self, candidates: Mapping[str, Sequence[Template]], looks: int = 1, whole: bool = True
+        self, candidates: Mapping[str, Sequence[Template]], share: float = 1.0, whole: bool = True
     ) -> Verdict:
-        """The score is what is left after paying for each template tried and each look taken."""
+        """The score is what is left after paying for each template tried, and for other looks.
+
+        `share` is this look's part of the false-match rate that the attempt is allowed.
+        """
         tried = [(person, template) for person, hands in candidates.items() for template in hands]
         claimed = next(iter(candidates)) if len(candidates) == 1 else None
         if isinstance(self.features, Unsuitable):
@@ -56,7 +59,7 @@ class Probe:
         scores = self.model.scores(self.features, [template for _, template in tried])
         best = max(range(len(tried)), key=lambda index: scores[index].points)
         person, template = tried[best]
-        points = scores[best].points - search_cost(len(tried) * looks)
+        points = scores[best].points - search_cost(len(tried) / share)
         matched = points >= self.threshold
         liveness, faint = self._examine(template, matched or points >= _LIKENESS_POINTS, whole)
         reason = "not_live" if liveness == "failed" else None if matched else "no_match"
@@ -109,12 +112,14 @@ class Attempt:
             return None
         self._stage = presentation.stage
         probe = Probe(self._model, presentation.capture, self._threshold)
+        share = _LAST_SHARE if last else _EARLY_SHARES[self._stage - 1]
         verdict = probe.verdict(
-            self._candidates, EARLY_LOOKS + 1 if self._hasty else 1, presentation.complete
+            self._candidates, share if self._hasty else 1, presentation.complete
         )
         if verdict.accepted and verdict.liveness != "passed":
             verdict = msgspec.structs.replace(verdict, accepted=False, reason="not_live")
-        hopeless = self._stage > 1 and verdict.score and verdict.score.points < _HOPELESS_POINTS
+        telling = self._stage > 1 and presentation.cool  # earlier heat takes longer to fade
+        hopeless = telling and verdict.score and verdict.score.points < _HOPELESS_POINTS
         return verdict if last or hopeless or verdict.accepted else None
 
 

@@ -77,7 +77,7 @@ def fit_scale(prior: Curve, pairs: np.ndarray, distances: np.ndarray) -> Scale:
     return Scale(prior, _curve(estimate), _curve(np.quantile(resampled, 0.05, axis=0)))
 
 
-def search_cost(people: int) -> float:
+def search_cost(people: float) -> float:
     """The extra points that keep a search's false-accept rate at that of a single claim."""
     return 10 * math.log10(max(people, 1))
 

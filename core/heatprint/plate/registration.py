@@ -57,7 +57,7 @@ class Overlay(NamedTuple):
         if self.leftover is None:
             return []
         warmed = self.leftover * self.expected
-        return [0.05 * self.leftover, *(0.5 * warmed * WARMTHS), warmed * self.skin]
+        return [0.05 * self.leftover, *(0.5 * warmed * WARMTHS)]
 
 
 def register(probe: RiseMap, template: Surface) -> Overlay:
@@ -104,6 +104,8 @@ def misfit(laid: Overlay) -> float:
     """What no play of the hand explains, as a share of the whole map."""
     pressed = laid.partial * (0.2 + 1.5 * smoothed(laid.rise, 4) ** 3)  # hollows, more than edges
     warmths = laid.expected * np.vstack([0.15 * max(laid.skin_scale, 1) * FLUSHES, 0.5 * laid.skin])
+    if laid.leftover is not None:
+        warmths = np.vstack([warmths, laid.expected * laid.skin * laid.leftover])
     amounts, residual = _explain(laid, [warmths, pressed * LEANS])
     weights = laid.weights(MISFIT)
     unexplained = weights @ residual**2 + _REDUNDANCY * (amounts @ amounts)

@@ -6,7 +6,7 @@ import numpy as np
 
 from heatprint.captures import Recording, Unsuitable
 from heatprint.kernels.plate.onset import onset_costs
-from heatprint.plate.geometry import COLUMNS, SENSORS
+from heatprint.plate.geometry import COLUMNS, NEIGHBOURS, SENSORS
 from heatprint.plate.readings import Readings
 
 LONGEST_S = 10.0  # later readings only blur the map
@@ -39,9 +39,12 @@ def find_touch(recording: Recording) -> Touch | Unsuitable:
         return Unsuitable("no_hand")
     seen_s = float(np.sort(readings.seconds[heights_c >= height_c / 3])[_LEAST_SENSORS // 2])
     readings = readings.until(min(seen_s + LONGEST_S, _lift_s(readings, seen_s, least_c)))
-    leftover = warming and _has_leftover(readings, room_c, noise_c)
-    start_s, lag_s = _onset(readings, seen_s, room_c, noise_c, leftover)
+    start_s, lag_s = _onset(readings, seen_s, room_c, noise_c, leftover=False)
+    leftover = warming and _has_leftover(readings, start_s, lag_s, room_c, noise_c)
+    if leftover:
+        start_s, lag_s = _onset(readings, seen_s, room_c, noise_c, leftover=True)
     readings = readings.until(max(start_s, readings.seconds.min()) + LONGEST_S)
+    warming = warming and (leftover or _warms_as_a_whole(readings, room_c, noise_c))
     return Touch(readings, start_s, lag_s, room_c, noise_c, warming, leftover)
 
 
@@ -93,26 +96,43 @@ def _lift_s(readings: Readings, seen_s: float, least_c: float) -> float:
     return float(np.quantile(seconds[at_peak], 0.75))
 
 
-def _has_leftover(readings: Readings, room_c: float, noise_c: float) -> bool:
-    """A sensor that this touch has warmed goes on warming, ever more slowly.
+def _has_leftover(
+    readings: Readings, start_s: float, lag_s: float, room_c: float, noise_c: float
+) -> bool:
+    """Whether sensors break the rule of a single touch: all climb together, ever more slowly."""
+    firsts, lasts = runs(readings.sensors)
+    ends = np.array([firsts, lasts])[:, lasts > firsts]
+    first_c, last_c = readings.celsius[ends] - room_c
+    height_c = _highest(readings, readings.celsius) - room_c
+    first_share, last_share = -np.expm1(np.minimum(start_s - readings.seconds[ends], -1e-3) / lag_s)
+    due_c = last_c * first_share / last_share  # the first reading, had it been this touch's doing
+    warm = first_c > 4 * noise_c + height_c / 12
+    lukewarm = warm & (last_c < 0.7 * height_c)
+    stalled = lukewarm & (last_c - first_c < 0.4 * (last_c - due_c) - 2 * noise_c)
+    overtaking = (last_c > height_c / 2) & (first_c < due_c / 2 - height_c / 20 - 2 * noise_c)
+    last_map_c = np.bincount(readings.sensors[lasts], readings.celsius[lasts] - room_c, SENSORS)
+    overtaking &= last_c > last_map_c[NEIGHBOURS].mean(axis=0)[readings.sensors[ends[1]]]  # no leak
+    quickened = warm & (_sags_c(readings)[lasts > firsts] > 4 * noise_c + (last_c - first_c) / 10)
+    quickened &= last_c - first_c > height_c / 5
+    return bool(np.sum(stalled | overtaking | quickened) >= _LEAST_SENSORS / 2)
 
-    So one that is warm at first and then stalls, or speeds up, was warmed by an earlier touch.
-    """
+
+def _sags_c(readings: Readings) -> np.ndarray:
+    """How far each sensor dips below the straight line from its first reading to its last."""
     sensors, celsius, seconds = readings
     firsts, lasts = runs(sensors)
-    first_c, height_c = celsius[firsts] - room_c, _highest(readings, celsius) - room_c
-    warm = (first_c > 4 * noise_c + height_c / 12) & (lasts > firsts)
-    rise_c, span_s = celsius[lasts] - celsius[firsts], seconds[lasts] - seconds[firsts]
-    stalled = warm & (first_c < height_c / 2) & (span_s > 0.5) & (rise_c < -noise_c)
+    first, last = (np.repeat(ends, lasts - firsts + 1) for ends in (firsts, lasts))
+    part = (seconds - seconds[first]) / np.maximum(seconds[last] - seconds[first], 1e-3)
+    straight_c = celsius[first] + part * (celsius[last] - celsius[first])
+    return np.asarray(np.maximum.reduceat(straight_c - celsius, firsts))
 
-    counts = lasts - firsts + 1
-    pace = np.repeat(rise_c / np.maximum(span_s, 1e-3), counts)
-    straight_c = np.repeat(celsius[firsts], counts) + pace * (
-        seconds - np.repeat(seconds[firsts], counts)
-    )
-    sag_c = np.maximum.reduceat(straight_c - celsius, firsts)
-    quickened = warm & (sag_c > 4 * noise_c + rise_c / 10) & (rise_c > height_c / 5)
-    return bool(np.sum(stalled | quickened) >= _LEAST_SENSORS / 2)
+
+def _warms_as_a_whole(readings: Readings, room_c: float, noise_c: float) -> bool:
+    """A finger beside an old print also makes a few sensors climb."""
+    firsts, lasts = runs(readings.sensors)
+    first_c, last_c = readings.celsius[firsts] - room_c, readings.celsius[lasts] - room_c
+    warm = (lasts > firsts) & (last_c > (_highest(readings, readings.celsius) - room_c) / 3)
+    return bool(np.sum(last_c[warm] > first_c[warm] + noise_c) > 0.7 * warm.sum())
 
 
 def _onset(

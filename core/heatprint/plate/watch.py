@@ -21,9 +21,10 @@ _TOUCH_C = 0.35  # by which three sentinels must rise within _MEMORY_S
 _LIFT_C = 0.2  # by which most of those must fall
 _COOL_C = 1.3  # how far above the rest of the plate they may be, for an enrollment
 _MEMORY_S = 4.0
+_LEAST_COOLING_PER_S = 0.025
 _FIRST_LOOK_SENSORS, _FIRST_LOOK_S, _LOOK_SPACING = 540, 0.7, 1.4
-_COMPLETE_S, _LONGEST_S = 4.5, 10.0
-_SCANS = 28
+_COMPLETE_S, _LONGEST_S = 4.5, 9.5
+_SCANS = 32
 _KEPT_AGES = (1, 2, 3, 4, 8, 12)  # of the requests before a touch, counting back
 _COOLED_S, _DRIFT_S = 240.0, 120.0
 
@@ -46,15 +47,22 @@ def _without_sentinels(readings: Readings) -> Readings:
     return Readings(*(values[: -len(SENTINELS)] for values in readings))
 
 
+def _is_cool(excess_c: np.ndarray, slack: float = 1.0) -> bool:
+    return bool(np.nansum(excess_c) < slack * _COOL_C * np.isfinite(excess_c).sum())
+
+
 class _Contact:
     """The readings of one touch, with those that came just before it."""
 
-    def __init__(self, start_s: float, lowest_c: np.ndarray, cool: bool) -> None:
-        self.cool = cool
+    def __init__(
+        self, start_s: float, lowest_c: np.ndarray, touched: np.ndarray, room_c: float
+    ) -> None:
+        self.room_c, self.cool = room_c, _is_cool(lowest_c - room_c, slack=1.2)
+        self.touched = touched  # which sentinels the hand is on
         self.start_s = self.peak_s = start_s
         self.lowest_c = self.highest_c = lowest_c  # of each sentinel
         self.read = 0  # sensors of the round
-        self.stage, self.next_look_s, self.next_sentinels_s = 0, _FIRST_LOOK_S, 0.0
+        self.stage, self.next_look_s, self.next_kept_s = 0, _FIRST_LOOK_S, 0.0
         self.complete = False
         self._celsius, self._seconds = np.full((2, _SCANS, SENSORS), np.nan, np.float32)
         self._counts = np.zeros(SENSORS, int)
@@ -89,7 +97,7 @@ class PlateWatch:
         """Whether the plate is untouched, and has lost enough heat to enroll on."""
         if self._contact or len(self._recent) < 3:
             return False
-        return self._above_room_c(self._recent[-1].celsius[-len(SENTINELS) :]) < _COOL_C
+        return _is_cool(self._recent[-1].celsius[-len(SENTINELS) :] - self._room_c())
 
     def wanted(self) -> np.ndarray:
         least = _TOUCH_SENSORS if self._contact else _IDLE_SENSORS
@@ -110,9 +118,14 @@ class PlateWatch:
         self._contact = self._notice(seconds[-1])
         return self._present(self._contact, seconds[-1]) if self._contact else None
 
-    def _above_room_c(self, sentinels_c: np.ndarray) -> float:
+    @property
+    def _sees_all(self) -> bool:
+        """Whether the plate is so fast that each request repeats most of the last."""
+        return self._sensor_s * SENSORS < 2 * _REQUEST_S
+
+    def _room_c(self) -> float:
         recent_c = np.sort(np.concatenate([readings.celsius for readings in self._recent]))
-        return float(np.nanmean(sentinels_c - recent_c[len(recent_c) // 25]))
+        return float(recent_c[len(recent_c) // 25])
 
     def _forget(self, before_s: float) -> None:
         while len(self._recent) > 2 and self._recent[0].seconds[-1] < before_s:
@@ -132,16 +145,18 @@ class PlateWatch:
         if len(self._recent) < 3:
             return None
         history_c = np.array([readings.celsius[-len(SENTINELS) :] for readings in self._recent])
+        ago_s = np.array([[now_s - readings.seconds[-1]] for readings in self._recent])
+        room_c = self._room_c()
+        # A cool hand on a warm plate may do no more than stop it cooling.
+        history_c -= (history_c - room_c) * _LEAST_COOLING_PER_S * np.minimum(ago_s, _MEMORY_S)
         lowest_c = np.fmin.reduce((history_c[:-2] + history_c[1:-1]) / 2)
-        if np.sum(history_c[-1] - lowest_c > _TOUCH_C) < 3:
+        if np.sum(touched := history_c[-1] - lowest_c > _TOUCH_C) < 3:
             return None
-        contact = _Contact(
-            now_s - _REQUEST_S, lowest_c, self._above_room_c(lowest_c) < 1.2 * _COOL_C
-        )
+        contact = _Contact(now_s - _REQUEST_S, lowest_c, touched, room_c)
         for age, readings in zip(range(len(self._recent), 0, -1), self._recent, strict=True):
             if age in _KEPT_AGES:
                 contact.keep(readings)
-            elif self._sensor_s * SENSORS > 2 * _REQUEST_S:  # each holds other sensors
+            elif not self._sees_all:
                 contact.keep(_without_sentinels(readings))
         self._number += 1
         self._next = 0
@@ -150,9 +165,12 @@ class PlateWatch:
     def _follow(self, contact: _Contact, readings: Readings) -> Presentation:
         now_s, others = readings.seconds[-1], len(readings.sensors) - len(SENTINELS)
         sentinels_c = (readings.celsius[others:] + self._recent[-2].celsius[-len(SENTINELS) :]) / 2
-        contact.highest_c = np.fmax(contact.highest_c, sentinels_c)
-        rises_c, falls_c = contact.highest_c - contact.lowest_c, contact.highest_c - sentinels_c
-        falls_c = falls_c[(rises_c > _TOUCH_C) & np.isfinite(falls_c)]
+        # Under a cool hand a warm plate may still fall, though more slowly than when bare.
+        step_s = now_s - self._recent[-2].seconds[-1]
+        sag_c = (sentinels_c - contact.room_c) * _LEAST_COOLING_PER_S / 2 * step_s
+        contact.highest_c = np.fmax(contact.highest_c - sag_c, sentinels_c)
+        contact.touched |= sentinels_c - contact.lowest_c > _TOUCH_C
+        falls_c = (contact.highest_c - sentinels_c)[contact.touched & np.isfinite(sentinels_c)]
         fall_c = np.median(falls_c) if len(falls_c) else np.inf
         if fall_c > _LIFT_C:
             self._contact, self._quiet_since_s, self._next = None, now_s, 0
@@ -166,17 +184,17 @@ class PlateWatch:
 
     def _grow(self, contact: _Contact, readings: Readings, others: int) -> None:
         held_s = readings.seconds[-1] - contact.start_s
-        if held_s >= contact.next_sentinels_s:  # ever more thinly, to keep the recording small
+        if held_s >= contact.next_kept_s:  # ever more thinly, to keep the recording small
             contact.keep(readings)
-            contact.next_sentinels_s = 1.15 * held_s
-        else:
+            contact.next_kept_s = 1.15 * held_s
+        elif not self._sees_all:
             contact.keep(_without_sentinels(readings))
         contact.read += others
         if contact.read >= _FIRST_LOOK_SENSORS and held_s >= contact.next_look_s:
             contact.stage = min(contact.stage + 1, EARLY_LOOKS)
             contact.next_look_s = _LOOK_SPACING * held_s
         twice = contact.read >= 2 * len(_ORDER)
-        contact.complete = held_s >= (_COMPLETE_S if twice else _LONGEST_S)
+        contact.complete = held_s >= (_COMPLETE_S if twice and contact.cool else _LONGEST_S)
 
     def _present(self, contact: _Contact, until_s: float, lifted: bool = False) -> Presentation:
         capture, held_s = contact.recording(until_s), float(until_s - contact.start_s)
