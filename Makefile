@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: demo test lint
+.PHONY: demo test test-systemd test-aarch64 lint
 
 demo: .venv/product
 	$(BIN)/heatprint demo
@@ -10,6 +10,13 @@ demo: .venv/product
 # More workers than cores: the system tests mostly wait for emulated hardware.
 test: .venv/tools
 	OMP_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses 4 --dist worksteal
+
+# These two are slow, and need root and Debian's debootstrap, systemd-container and qemu-user.
+test-systemd: .venv/tools
+	$(BIN)/pytest --exitfirst --verbose tests/deploy/under_systemd.py
+
+test-aarch64: .venv/tools
+	$(BIN)/pytest --verbose -rP tests/deploy/on_aarch64.py
 
 lint: .venv/tools
 	$(BIN)/ruff check .

@@ -105,7 +105,7 @@ def _quantiles(prior: Curve, logs: np.ndarray, weights: np.ndarray, pairs: int) 
     own = (high - low) / (high_deviate - low_deviate)
     usual = math.log(prior.distances[1] / prior.distances[3]) / (_DEVIATES[1] - _DEVIATES[3])
     slope = (pairs * own + 20 * usual) / (pairs + 20)
-    return np.where(deepest <= _RATES, counted, low + slope * (_DEVIATES - low_deviate))
+    return np.asarray(np.where(deepest <= _RATES, counted, low + slope * (_DEVIATES - low_deviate)))
 
 
 def _curve(logs: np.ndarray) -> Curve:

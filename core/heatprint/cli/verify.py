@@ -59,7 +59,7 @@ def _report(as_json: bool, file: str, person: str, verdict: Verdict) -> None:
     }
     details = [
         verdict.reason,
-        score and f"score {score.points:.1f}",
+        f"score {score.points:.1f}" if score else None,
         f"liveness {verdict.liveness}",
     ]
     emit(as_json, line, f"{file} as {person}: {outcome} ({', '.join(filter(None, details))})")

@@ -47,7 +47,7 @@ def filled(values: np.ndarray) -> np.ndarray:
         count = np.isfinite(around).sum(axis=0)
         mean = np.nansum(around, axis=0) / np.where(count, count, np.nan)
         values = np.where(np.isnan(values), mean, values)
-    return np.nan_to_num(values)
+    return np.where(np.isnan(values), 0.0, values)
 
 
 def _bases(touch: Touch) -> tuple[np.ndarray, np.ndarray]:

@@ -53,7 +53,7 @@ def skin_pattern(rise: np.ndarray, growth: np.ndarray) -> np.ndarray:
     outline = np.array([np.ones_like(rise), rise - smoothed(rise)])
     normal, weighted = ridge(outline, 1e4 * inside**2)
     warmth -= np.linalg.solve(normal, weighted @ warmth) @ outline
-    return smoothed(warmth * inside) / (smoothed(inside) + 0.1)
+    return np.asarray(smoothed(warmth * inside) / (smoothed(inside) + 0.1))
 
 
 def pattern(probe: RiseMap, template: Surface) -> Pattern:

@@ -21,7 +21,7 @@ def _tents(values_mm: np.ndarray, length_mm: float, count: int) -> np.ndarray:
 
 def _patches(across: int, along: int) -> np.ndarray:
     tents = _tents(_Y, _LENGTH_MM, along)[:, None] * _tents(_X, _WIDTH_MM, across)
-    return tents.reshape(across * along, -1).astype(np.float32)
+    return np.asarray(tents.reshape(across * along, -1), np.float32)
 
 
 def _thumb(inward_mm: np.ndarray, side: int) -> tuple[np.ndarray, np.ndarray]:

@@ -89,7 +89,7 @@ class SimulatedPlate:
             start = end
         built_c = self.settings.room_c
         celsius = built_c + self._gains[sensors] * (celsius - built_c) + self.offsets_c[sensors]
-        return np.round(celsius + self._noise.normal(0, self.settings.noise_c, len(sensors)), 2)
+        return np.asarray(self._noise.normal(celsius, self.settings.noise_c).round(2))
 
     def _warming(self) -> tuple[np.ndarray, np.ndarray]:
         """Degrees a second, for the sensors and for the surface on them."""
