@@ -43,7 +43,14 @@ def pinned_wheels(python):
         (folder / "pins.txt").write_text(text)
         glibcs = [f"--platform=manylinux_2_{minor}_aarch64" for minor in range(17, 37)]
         target = [f"--target={folder}", f"--python-version={python}", *glibcs]
-        exactly = ["--no-deps", "--require-hashes", "--only-binary=:all:", "--no-compile"]
+        exactly = [
+            "--no-deps",
+            "--require-hashes",
+            "--only-binary=:all:",
+            "--no-compile",
+            "--quiet",
+        ]
+        exactly.append("--ignore-requires-python")  # pip would check its own, not the target's
         pip = ["nice", sys.executable, "-m", "pip", "install", "--platform=manylinux2014_aarch64"]
         run(*pip, *target, *exactly, "--requirement", folder / "pins.txt")
 
