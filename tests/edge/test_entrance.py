@@ -79,8 +79,8 @@ class Door:
         self._hand = next(self._numbers), owner
         return self._see(complete=False, lifted=False)
 
-    def hold(self):
-        return self._see(complete=True, lifted=False)
+    def hold(self, held_s=1.0):
+        return self._see(held_s, complete=True, lifted=False)
 
     def lift(self):
         return self._see(complete=False, lifted=True)
@@ -91,8 +91,8 @@ class Door:
     def enter(self, card, owner):
         return self.swipe(card) + self.present(owner)
 
-    def _see(self, complete, lifted):
-        return words(self.entrance.hand(Presentation(*self._hand, 1.0, complete, lifted), self.now))
+    def _see(self, held_s=1.0, **state):
+        return words(self.entrance.hand(Presentation(*self._hand, held_s, **state), self.now))
 
 
 def words(effects):
@@ -128,6 +128,13 @@ def test_the_person_is_told_what_to_do_next():
 def test_the_hand_may_come_before_the_card():
     door = Door()
     assert door.touch("ana") + door.swipe(1) + door.hold() == ["admit ana"]
+
+
+def test_a_hand_that_came_long_before_the_card_has_to_be_placed_again():
+    door = Door()
+    assert door.touch("ana") + door.wait(600) + door.swipe(1) + door.hold(held_s=600) == []
+    assert door.entrance.prompt == Prompt.LIFT
+    assert door.lift() + door.touch("ana") + door.hold(held_s=9.5) == ["admit ana"]
 
 
 def test_a_card_waits_only_so_long_for_its_hand():

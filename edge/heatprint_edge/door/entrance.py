@@ -18,6 +18,8 @@ from heatprint_edge.door.lockout import DOOR, SEARCH, Lockouts
 from heatprint_edge.settings import EntrySettings
 
 _ATTEMPT_S = 30.0  # far longer than a hand needs: only a stalled sensor gets here
+# A plate's capture stops growing once it is complete, so it shows who was there, not who is.
+_STALE_S = 5.0
 _NOISE_S = 10.0  # a noisy reader cable is logged no more often than this
 
 BeginAttempt = Callable[[Model, Mapping[str, Sequence[Template]], float], Attempt]
@@ -171,8 +173,12 @@ class Entrance:
             self._hand_used = presentation.complete or not presentation.cool
             usable = presentation.complete and presentation.cool
             return [Placement(presentation.capture)] if usable else []
-        if not (self._turn and self._turn.attempt) and presentation.lifted:
-            return []  # the last person's hand, leaving
+        if not (self._turn and self._turn.attempt):
+            if presentation.lifted:
+                return []  # the last person's hand, leaving
+            if presentation.held_s > _STALE_S:
+                self._hand_used = True
+                return []
         if not self._turn and self._settings.hand_only:
             self._turn = _Turn(Claim(), None, now.monotonic_s)
         return self._look(self._turn, presentation, now) if self._turn else []
