@@ -82,8 +82,8 @@ class Door:
     def hold(self, held_s=1.0):
         return self._see(held_s, complete=True, lifted=False)
 
-    def lift(self):
-        return self._see(complete=False, lifted=True)
+    def lift(self, stage=0):
+        return self._see(complete=False, lifted=True, stage=stage)
 
     def present(self, owner):
         return self.touch(owner) + self.hold() + self.lift()
@@ -274,6 +274,11 @@ def test_counts_and_waits_are_kept_across_a_restart():
 def test_a_hand_lifted_before_any_comparison_is_no_failure():
     door = Door(LockoutSettings(person_failures=1))
     assert door.swipe(1) + door.touch("ana") + door.lift() == ["too_short"]
+
+
+def test_spoiling_the_last_look_does_not_hide_the_early_ones():
+    door = Door(LockoutSettings(person_failures=1))
+    assert door.swipe(1) + door.touch("ben") + door.lift(stage=1) == ["too_short", "lockout"]
 
 
 def test_losing_the_sensor_ends_the_attempt_and_counts_it():

@@ -193,8 +193,12 @@ class Entrance:
         if not (verdict := turn.attempt.look(presentation)):
             return []
         self._turn, self._hand_used, turn.held_s = None, True, presentation.held_s
-        conclude = self._accept if verdict.accepted else self._reject
-        return conclude(turn, verdict, now)
+        if verdict.accepted:
+            return self._accept(turn, verdict, now)
+        decision = _judged(turn, turn.person, verdict.reason or "no_match", verdict, now)
+        if verdict.score is None and not presentation.stage:
+            return [decision]  # nothing was compared, now or at an early look: no chance was used
+        return [decision, *self._fail(turn.person or SEARCH, now)]
 
     def _begin(self, turn: _Turn, now: Now) -> Attempt | str:
         """An attempt, or the reason why there can be none."""
@@ -226,12 +230,6 @@ class Entrance:
             return [_judged(turn, person, reason, verdict, now)]
         self._lockouts.succeed(turn.person or SEARCH)
         return [Admit(_judged(turn, person, None, verdict, now), member, claim.card)]
-
-    def _reject(self, turn: _Turn, verdict: Verdict, now: Now) -> list[Effect]:
-        decision = _judged(turn, turn.person, verdict.reason or "no_match", verdict, now)
-        if verdict.score is None:
-            return [decision]  # nothing was compared, so no chance was used
-        return [decision, *self._fail(turn.person or SEARCH, now)]
 
     def _give_up(self, reason: str, now: Now) -> list[Effect]:
         turn, self._turn = self._turn, None
