@@ -259,6 +259,11 @@ def test_guessing_card_numbers_locks_the_door_out():
     assert door.wait(60) + door.swipe(3) == ["door_lockout over", "admit cleaner"]
 
 
+def test_a_card_only_entry_ends_a_run_of_failures():
+    door = Door(LockoutSettings(door_failures=2))
+    assert door.swipe(7) + door.swipe(3) + door.swipe(8)[1:] == ["unknown_card", "admit cleaner"]
+
+
 def test_counts_and_waits_are_kept_across_a_restart():
     limits = LockoutSettings(person_failures=2)
     door = Door(limits)

@@ -146,6 +146,7 @@ class Entrance:
             if reason in ("unknown_card", "unknown_id"):
                 effects += self._fail(None, now)
         elif member and member.card_only:
+            self._lockouts.succeed(member.person)
             effects.append(Admit(_decision(claim, person, None, now), member, claim.card))
         else:
             self._turn = _Turn(claim, person, now.monotonic_s + self._settings.hand_wait_s)
