@@ -11,7 +11,7 @@ from msgspec.structs import astuple, replace
 
 from heatprint.errors import HeatprintError
 from heatprint.sealing import new_secret
-from heatprint_host import audit, names, records
+from heatprint_host import audit, names, records, removal
 from heatprint_host.keys import new_id
 from heatprint_host.records import Consent, Details, Record
 from heatprint_host.site import Site
@@ -80,6 +80,8 @@ def change(site: Site, person: str, **changes: Any) -> None:
             leaves_utc=row.leaves_utc if same_expiry else _leaves_utc(details),
             revision=tx.next_revision(),
         )
+        if details.is_narrower_than(record.details):
+            removal.narrow(tx, person)
         changed = [
             name for name in changes if getattr(details, name) != getattr(record.details, name)
         ]
@@ -214,6 +216,8 @@ def _set_status(site: Site, person: str, status: str, action: str) -> None:
         if records.row_of(tx, person, "active", "suspended").status != status:
             tx.update(tables.people, {"id": person}, status=status, revision=tx.next_revision())
             audit.note(tx, action, person=person)
+            if status == "suspended":
+                removal.narrow(tx, person)
 
 
 def _with_handle(tx: Transaction, handle: str, statuses: Sequence[str] = STATUSES) -> Sequence[Row]:

@@ -1,6 +1,7 @@
 """What is known of a person, sealed under their own key, and the handles that find them."""
 
 import re
+from math import inf
 
 import msgspec
 from msgspec.structs import replace
@@ -52,6 +53,17 @@ class Details(msgspec.Struct, frozen=True):
             cards=tuple(dict.fromkeys(self.cards)),
             groups=tuple(sorted({names.label(group, "group") for group in self.groups})),
             reference=names.clean(self.reference, "reference") if self.reference else None,
+        )
+
+    def is_narrower_than(self, old: "Details") -> bool:
+        """Whether going back to the old details could let in someone whom these keep out."""
+        return (
+            not set(old.cards) <= set(self.cards)
+            or not set(old.groups) <= set(self.groups)
+            or old.typed_id not in (None, self.typed_id)
+            or old.duress_id not in (None, self.duress_id)
+            or old.card_only > self.card_only
+            or (old.expires_utc or inf) > (self.expires_utc or inf)
         )
 
     def credentials(self) -> list[str]:

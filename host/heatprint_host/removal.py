@@ -1,22 +1,20 @@
-"""Revoking and erasing. Both are final, and leave a signed tombstone that outlasts a restore."""
+"""Taking access away. Each way of doing so leaves a signed tombstone that outlasts a restore."""
 
 import hmac
 import time
 from collections.abc import Sequence
 from math import inf
-from typing import Literal
 
 import msgspec
 
 from heatprint.errors import HeatprintError
-from heatprint.wire.messages import Tombstone
+from heatprint.wire.messages import Tombstone, TombstoneKind
 from heatprint_host import audit, records
 from heatprint_host.enrollment import states
+from heatprint_host.keys import new_id
 from heatprint_host.site import Site
 from heatprint_host.store import queries, tables
 from heatprint_host.store.transaction import Row, Transaction
-
-Kind = Literal["revoked", "erased", "key"]
 
 
 class Progress(msgspec.Struct, frozen=True):
@@ -44,7 +42,7 @@ def erase(site: Site, person: str) -> None:
             bury(tx, person, "erased")
 
 
-def bury(tx: Transaction, subject: str, kind: Kind, **detail: object) -> None:
+def bury(tx: Transaction, subject: str, kind: TombstoneKind, **detail: object) -> None:
     number = tx.next_revision()
     if kind == "key":
         tx.update(tables.terminals, {"id": subject}, status="revoked")
@@ -57,17 +55,21 @@ def bury(tx: Transaction, subject: str, kind: Kind, **detail: object) -> None:
             (_erase if kind == "erased" else _revoke)(tx, row)
             tx.update(tables.people, {"id": subject}, status=kind, revision=number)
         audit.note(tx, f"person_{kind}", person=subject, **detail)
-    settled = None if kind == "erased" and tx.row(tables.fitted, person=subject) else number
-    stone = {"subject": subject, "kind": kind, "number": number, "settled": settled}
-    tx.delete(tables.tombstones, subject=subject)
-    tx.insert(tables.tombstones, stone | {"signature": _signature(tx, subject, kind)})
+    _issue(tx, subject, kind, number)
+
+
+def narrow(tx: Transaction, person: str) -> None:
+    """Mark a suspension, or the loss of a card or a group, so that it overtakes any transfer."""
+    _issue(tx, f"{person}.{new_id()}", "narrowed", tx.head.revision)
 
 
 def adopt(tx: Transaction, tombstones: Sequence[Tombstone]) -> None:
     """Act again on tombstones that this site issued and then lost in a restore."""
     for stone in tombstones:
         known = tx.row(tables.tombstones, subject=stone.subject)
-        if not known or (known.kind, stone.kind) == ("revoked", "erased"):
+        if stone.kind == "narrowed" and not known:
+            _suspend(tx, stone)
+        elif not known or (known.kind, stone.kind) == ("revoked", "erased"):
             bury(tx, stone.subject, stone.kind, cause="restore")
 
 
@@ -92,6 +94,21 @@ def pending(site: Site, limit: int = 50) -> list[Progress]:
         revision = min((terminal.revision for terminal in terminals), default=tx.head.revision)
         stones = queries.unconfirmed_tombstones(tx, buried, revision, limit)
         return [_progress(stone, terminals) for stone in stones]
+
+
+def _issue(tx: Transaction, subject: str, kind: TombstoneKind, number: int) -> None:
+    settled = None if kind == "erased" and tx.row(tables.fitted, person=subject) else number
+    stone = {"subject": subject, "kind": kind, "number": number, "settled": settled}
+    tx.delete(tables.tombstones, subject=subject)
+    tx.insert(tables.tombstones, stone | {"signature": _signature(tx, subject, kind)})
+
+
+def _suspend(tx: Transaction, stone: Tombstone) -> None:
+    """What the person lost is no longer known, so they stay out until an admin has looked."""
+    number, person = tx.next_revision(), {"id": stone.about, "status": ["active", "suspended"]}
+    if tx.update(tables.people, person, status="suspended", revision=number):
+        audit.note(tx, "person_suspended", person=stone.about, cause="restore")
+    _issue(tx, stone.subject, stone.kind, number)
 
 
 def _revoke(tx: Transaction, row: Row) -> None:

@@ -72,6 +72,15 @@ def test_a_tombstone_outlasts_a_restore_and_is_handed_back_until_reissued(replic
     assert replica.handed_back() == []
 
 
+def test_narrowed_access_is_not_given_back_before_a_restored_host_knows_of_it(replica):
+    replica.apply(update(2, [ADA], out=[("ada.1", "narrowed")]))
+    assert replica.members() == [ADA]
+    replica.apply(update(1, [ADA, BOB], epoch=2, whole=True))
+    assert replica.members() == [BOB]
+    replica.apply(update(2, [ADA], epoch=2, out=[("ada.1", "narrowed")]))
+    assert (replica.member("ada"), replica.handed_back()) == (ADA, [])
+
+
 def test_the_file_shows_nothing_and_an_erased_member_leaves_it(replica, tmp_path):
     with closing(sqlite3.connect(tmp_path / "replica.db")) as connection:
         ((sealed,),) = connection.execute("SELECT sealed FROM members")

@@ -98,6 +98,50 @@ def test_after_a_restore_the_fleet_converges_and_nobody_comes_back(rig, tmp_path
     audit.verify(site)
 
 
+def test_after_a_restore_whoever_lost_any_access_is_suspended(rig, tmp_path):
+    site, front = rig.site, rig.terminal()
+    suspended, lost_card, renamed = (add(site, name, card) for card, name in enumerate("ABC"))
+    people.suspend(site, renamed)
+    people.resume(site, renamed)
+    restoring.back_up(site, tmp_path / "backup.db")
+    people.suspend(site, suspended)
+    people.change(site, lost_card, cards=(7,))
+    people.change(site, renamed, name="D", cards=(2, 8))
+    rig.settle()
+    rig.host.stop()
+    site.close()
+    shutil.rmtree(site.settings.state)
+
+    with closing(Site(site.settings, "tester")) as empty:
+        restoring.restore(empty, tmp_path / "backup.db")
+    rig.serve()
+    eventually(lambda: people.counts(site)["suspended"] == 2)
+    rig.settle()
+    assert [member.person for member in front.replica.members()] == [renamed]
+    assert removal.pending(site) == []
+    people.resume(site, suspended)
+    eventually(lambda: front.replica.by_card(0))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"cards": (2,)},
+        {"groups": ("guests",)},
+        {"typed_id": None},
+        {"duress_id": "13"},
+        {"card_only": False},
+        {"expires_utc": 4e9},
+    ],
+)
+def test_restoring_over_a_site_gives_no_access_back(site, tmp_path, change):
+    ada = add(site, "Ada", 1, typed_id="11", duress_id="12", card_only=True)
+    restoring.back_up(site, tmp_path / "backup.db")
+    people.change(site, ada, **change)
+    restoring.restore(site, tmp_path / "backup.db", replace=True)
+    assert people.get(site, ada).status == "suspended"
+
+
 def test_restoring_over_a_site_keeps_its_revocations(site, tmp_path):
     ada = add(site, "Ada")
     restoring.back_up(site, tmp_path / "backup.db")

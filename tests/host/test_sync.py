@@ -3,6 +3,7 @@
 import datetime
 import time
 from contextlib import closing
+from functools import partial
 
 import pytest
 
@@ -104,12 +105,15 @@ def test_a_transfer_survives_interruption_and_changes_at_every_page(rig):
     assert pages == 4  # the guests cost this door nothing
 
 
-def test_a_revocation_does_not_wait_for_a_transfer_to_end(rig):
+@pytest.mark.parametrize(
+    "remove", [removal.revoke, people.suspend, partial(people.change, cards=(9998,))]
+)
+def test_a_loss_of_access_does_not_wait_for_a_transfer_to_end(rig, remove):
     ada, terminal = add(rig.site, "Ada", 9999), rig.terminal()
     rig.settle()
     terminal.stop()
     people.add(rig.site, [Details(f"P{n}", (n,), ("staff",)) for n in range(300)])
-    removal.revoke(rig.site, ada)
+    remove(rig.site, ada)
     replica = Replica(terminal.folder, terminal.identity.storage_key)
     with terminal.connect() as link, closing(replica):
         assert replica.by_card(9999)

@@ -25,6 +25,7 @@ Id = Annotated[str, Meta(pattern=r"^[0-9a-z]{0,32}\Z")]
 Line = Annotated[str, Meta(pattern=r"^[^\x00-\x1f\x7f]{0,200}\Z")]
 CurveKey = Annotated[bytes, Meta(min_length=32, max_length=32)]
 Side = Literal["left", "right"]
+TombstoneKind = Literal["revoked", "erased", "key", "narrowed"]
 
 
 class _Part(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -61,11 +62,18 @@ class Position(_Part, frozen=True):
 
 
 class Tombstone(_Part, frozen=True):
-    """The host's signed and final word that a person, or a terminal's key, is out."""
+    """The host's signed word that a person or a key is out for good, or that a person lost access.
 
-    subject: Id
-    kind: Literal["revoked", "erased", "key"]
+    A person's access may be narrowed many times, so that subject is their id, a dot and a new id.
+    """
+
+    subject: Annotated[str, Meta(pattern=r"^[0-9a-z.]{0,64}\Z")]
+    kind: TombstoneKind
     signature: bytes
+
+    @property
+    def about(self) -> str:
+        return self.subject.partition(".")[0]
 
 
 class Setup(_Part, frozen=True):

@@ -94,7 +94,7 @@ class Replica:
             raise HeatprintError("the host offered an older revision than this terminal holds")
         page = update.page
         if (page or update.buried != self.position.buried) and not self._store(update):
-            leaving = [stone.subject for stone in update.tombstones]
+            leaving = [stone.about for stone in update.tombstones]
             self._barred.update(leaving, page.removed if page else ())
             return False
         if not update.more_tombstones and not (page and page.cursor):

@@ -55,7 +55,7 @@ class Shelf:
         return [Tombstone(*row) for row in self.sql.execute(query, (epoch, TOMBSTONES_A_MESSAGE))]
 
     def bury(self, tombstones: list[Tombstone], epoch: int) -> None:
-        """These take effect at once, and outlast any revision that still lists their subjects."""
+        """These take effect at once. Only someone whose access was narrowed can come back."""
         # An erasure that the host has forgotten stays due for handing back, even once revoked.
         self.sql.executemany(
             """INSERT INTO tombstones VALUES (?, ?, ?, ?) ON CONFLICT (subject) DO UPDATE
@@ -63,7 +63,7 @@ class Shelf:
             WHERE kind != 'erased' OR excluded.kind = 'erased'""",
             [(stone.subject, stone.kind, stone.signature, epoch) for stone in tombstones],
         )
-        self._drop([stone.subject for stone in tombstones], "members", "staged", "handles")
+        self._drop([stone.about for stone in tombstones], "members", "staged", "handles")
 
     def stage(self, page: Page) -> None:
         if page.first:
@@ -80,6 +80,11 @@ class Shelf:
         self.sql.execute(
             """DELETE FROM staged WHERE sealed IS NULL
             OR EXISTS (SELECT 1 FROM tombstones WHERE subject = person)"""
+        )
+        self.sql.execute(  # a restored host has yet to learn that these people lost access
+            """DELETE FROM staged WHERE person IN
+            (SELECT substr(subject, 1, instr(subject, '.') - 1) FROM tombstones WHERE epoch < ?)""",
+            (page.revision.epoch,),
         )
         self.sql.execute("INSERT INTO members SELECT * FROM staged")
         for row in self.sql.execute("SELECT * FROM staged"):

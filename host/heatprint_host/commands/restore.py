@@ -14,4 +14,8 @@ from heatprint_host.site import Site
 def restore(site: Site, out: Output, file: Path, replace: bool) -> None:
     """Put a backup in place. It needs the site's keys, and undoes no revocation that is known."""
     restoring.restore(site, file, replace)
-    out.done("Restored. Terminals will hand back later revocations as they connect.")
+    out.done(
+        "Restored. Doors, schedules and console accounts are as in the backup: check them.\n"
+        "As terminals connect, later revocations are applied again, and people who had lost "
+        "any access are suspended: see `people list --status suspended`."
+    )

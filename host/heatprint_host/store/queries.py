@@ -96,7 +96,7 @@ def unconfirmed_tombstones(
     """Those that a terminal which has confirmed only so much has yet to act on."""
     unsettled = or_(tombstones.c.settled.is_(None), tombstones.c.settled > revision)
     pending = or_(tombstones.c.number > buried, (tombstones.c.kind == "erased") & unsettled)
-    query = select(tombstones).where(pending)
+    query = select(tombstones).where(pending, tombstones.c.kind != "narrowed")
     return tx.fetch(query.order_by(tombstones.c.number.desc()).limit(limit))
 
 
