@@ -11,7 +11,7 @@ import numpy as np
 
 from heatprint.captures import Presentation
 from heatprint.errors import HeatprintError
-from heatprint.plate.calibration import MIN_SCANS, Calibration, calibrate
+from heatprint.plate.calibration import MIN_SCANS, STABLE_S, Calibration, calibrate
 from heatprint.plate.watch import PlateWatch
 from heatprint_edge.drivers.link import load_key
 from heatprint_edge.drivers.plate import Plate
@@ -19,7 +19,6 @@ from heatprint_edge.settings import CameraSettings, PlateSettings, Settings
 
 _RETRY_S = 0.5
 _STUCK_S = 20.0  # the slowest read, a whole plate, takes a fifth of this
-_STABLE_S = 10.0
 _BACKLOG = 8
 
 log = logging.getLogger(__name__)
@@ -91,7 +90,7 @@ class Sensing(threading.Thread):
         with suppress(HeatprintError):
             return Calibration.load(path)
         scans = []
-        for scan in plate.scans(MIN_SCANS, _STABLE_S):
+        for scan in plate.scans(MIN_SCANS, STABLE_S):
             scans.append(scan.celsius)
             self._report("the plate has no calibration and is making one: keep it clear")
         if not (calibration := calibrate(np.array(scans))):

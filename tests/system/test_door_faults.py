@@ -151,6 +151,7 @@ def test_every_file_of_the_state_is_damaged(new_door):
     door.daemon.stop(kill=True)
     for path in filter(os.path.isfile, door.settings.state.iterdir()):
         path.write_bytes(random.Random(0).randbytes(path.stat().st_size))
+    door.sensor.speed = door.speed  # for its new calibration
     door.start_alone()
     assert door.swipe(card) in (Prompt.FAULT, Prompt.WAIT)
     door.wait_until_ready()

@@ -12,6 +12,7 @@ from heatprint.plate.geometry import POSITIONS_MM, SENSORS
 from heatprint.plate.readings import Readings
 
 MIN_SCANS = 8
+STABLE_S = 30.0  # in less time, a faint print fades too little to be told from offsets
 MAX_MASKED = 50
 _MAX_OFFSET_C = 3.0  # ten times a sensor's tolerance
 _ACCURACY_C = 0.1

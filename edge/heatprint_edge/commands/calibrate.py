@@ -21,7 +21,7 @@ from heatprint_edge.settings import Settings
     "--stable-for",
     "stable_s",
     type=click.FloatRange(0, 600),
-    default=30.0,
+    default=calibration.STABLE_S,
     show_default=True,
     help="Seconds for which a plate's readings must stay the same.",
 )

@@ -1,0 +1,42 @@
+from contextlib import contextmanager
+
+import numpy as np
+
+from heatprint.plate.calibration import Calibration
+from heatprint.simulation.hands import Person, Visit
+from heatprint.simulation.plate import PlateSettings, hand
+from heatprint_edge import settings
+from heatprint_edge.drivers.link import save_key
+from heatprint_edge.emulators.plate import PlateEmulator
+from heatprint_edge.sensing import Sensing
+from tests.support import eventually
+
+KEY = bytes(32)
+
+
+def terminal(folder):
+    save_key(folder / "plate.key", KEY)
+    return settings.Settings(folder, folder, settings.PlateSettings(str(folder / "plate")))
+
+
+@contextmanager
+def sensing(door, plate):
+    thread = Sensing(door)
+    with plate:
+        thread.start()
+        try:
+            yield thread
+        finally:
+            thread.stop()
+
+
+def test_a_plate_that_calibrates_itself_waits_out_the_last_print(tmp_path):
+    door, fast = terminal(tmp_path), PlateSettings(sensor_s=0.25 / 1012)
+    plate = PlateEmulator(door.plate.port, KEY, fast, realtime=False)
+    plate.touch(hand(Person.random(1), Visit.random(np.random.default_rng(1))))
+    plate.skip(10)
+    plate.lift()
+    with sensing(door, plate):
+        eventually(door.calibration_file.exists)
+    offsets_c = Calibration.load(door.calibration_file).offsets_c
+    np.testing.assert_allclose(offsets_c, plate.simulated.offsets_c, atol=0.15)
