@@ -68,7 +68,10 @@ class Sensing(threading.Thread):
         with Plate(settings.port, load_key(self._settings.key_file("plate"))) as plate:
             calibration, watch = self._calibration(plate), PlateWatch()
             while not self._stopping.is_set():
-                self._offer(watch.step(calibration.apply(plate.read(watch.wanted()))))
+                readings = calibration.apply(plate.read(watch.wanted()))
+                if np.isnan(readings.celsius).mean() > 0.5:
+                    raise HeatprintError("most of the plate's sensors are dead: repair the plate")
+                self._offer(watch.step(readings))
                 self.cool = watch.cool
 
     def _watch_camera(self, settings: CameraSettings) -> None:

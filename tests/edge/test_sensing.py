@@ -40,3 +40,10 @@ def test_a_plate_that_calibrates_itself_waits_out_the_last_print(tmp_path):
         eventually(door.calibration_file.exists)
     offsets_c = Calibration.load(door.calibration_file).offsets_c
     np.testing.assert_allclose(offsets_c, plate.simulated.offsets_c, atol=0.15)
+
+
+def test_a_plate_that_answers_without_temperatures_is_a_fault(tmp_path):
+    door = terminal(tmp_path)
+    Calibration(np.zeros(1012)).save(door.calibration_file)
+    with sensing(door, PlateEmulator(door.plate.port, KEY, PlateSettings(dead=900))) as thread:
+        eventually(lambda: "dead" in (thread.fault or ""))
