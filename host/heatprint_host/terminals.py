@@ -77,7 +77,7 @@ def admit(tx: Transaction, terminal: str, key: bytes) -> Joined:
 
 
 def revoke(site: Site, terminal: str) -> None:
-    """Cut a terminal off at once. If it is connected, it also wipes its gallery."""
+    """Cut a terminal off at once. It wipes its gallery as soon as it reaches a host."""
     with site.writing() as tx:
         removal.bury(tx, row_of(tx, terminal).id, "key")
 

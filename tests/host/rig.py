@@ -89,12 +89,12 @@ class Terminal:
         self.identity = join(folder, folder, token)
         self.uplink = None
 
-    def start(self):
+    def start(self, wait=True):
         self.outbox = Outbox(self.folder)
         self.replica = Replica(self.folder, self.identity.storage_key)
         self.uplink = Uplink(self.identity, self.outbox, self.replica)
         self.uplink.start()
-        eventually(lambda: self.uplink.connected)
+        eventually(lambda: self.uplink.connected or not wait)
         return self
 
     def stop(self):

@@ -137,8 +137,19 @@ def test_revoking_a_terminal_cuts_its_open_connection_and_wipes_it(rig):
     assert reply.reason == "revoked"
     assert entries(rig.site, kind="decision") == []
     eventually(lambda: front.replica.by_card(1) is None)
-    with pytest.raises(LinkDown, match="refused the key"):
+    with pytest.raises(HeatprintError, match="this terminal is revoked"):
         front.identity.ping()
+
+
+def test_a_terminal_that_was_revoked_while_away_is_wiped_when_it_returns(rig):
+    add(rig.site, "Ada", 1)
+    front = rig.terminal()
+    rig.settle()
+    front.stop()
+    terminals.revoke(rig.site, "front")
+    front.start(wait=False)
+    eventually(lambda: "revoked" in (front.uplink.fault or ""))
+    assert front.replica.members() == []
 
 
 def test_claiming_anothers_routing_id_does_not_get_their_answers(rig):

@@ -83,7 +83,7 @@ class Connection:
     def _ending(self) -> str:
         event = parse_monitor_message(self._monitor.recv_multipart())["event"]
         if event == zmq.EVENT_HANDSHAKE_FAILED_AUTH:
-            return f"{self.address} refused the key: it is revoked, expired or of another site"
+            return f"{self.address} refused the key: it is expired, withdrawn or unknown there"
         if event == zmq.EVENT_CONNECT_RETRIED:
             return f"no host answers at {self.address}"
         return f"{self.address} closed the connection"

@@ -80,8 +80,9 @@ class Exchange:
             self._publisher = publisher.Publisher(self.directory, revision)
 
     def _allows(self, knock: Knock) -> bool:
+        """A revoked terminal may connect, or it would never hear that it must wipe its gallery."""
         peer = self.directory.peer(knock.key)
-        allowed = peer and (peer.role == "subscriber" if knock.for_feed else peer.role != "revoked")
+        allowed = peer and (peer.role == "subscriber" or not knock.for_feed)
         self.refusals["handshake"] += not allowed
         return bool(allowed)
 
