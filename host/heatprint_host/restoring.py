@@ -59,11 +59,19 @@ def _restore(site: Site, source: Connection, replace: bool) -> None:
         if old and not replace:
             raise HeatprintError("the database holds a site: give --replace to lose what is in it")
         stones = rows_of(target, tables.tombstones)
-        copy_tables(source, target)
+        keep_log = _log_continues(source, target)
+        copy_tables(source, target, keep=(tables.audit, tables.outboxes) if keep_log else ())
         with site.within(target) as tx:
+            if old and keep_log:
+                tx.head.audited, tx.head.audit_hash = old.audited, old.audit_hash
             start_epoch(tx, after=old.epoch if old else 0, cause="restore")
             removal.adopt(tx, [Tombstone(row.subject, row.kind, row.signature) for row in stones])
             states.close(tx, "cancelled", "restore")
             tx.delete(tables.terminals, status="invited")  # their tokens may have been used since
             tx.delete(tables.hosts)
     site.database.scrub()
+
+
+def _log_continues(backup: Connection, present: Connection) -> bool:
+    head = read_head(backup, lock=False)
+    return bool(head and rows_of(present, tables.audit, number=head.audited, hash=head.audit_hash))

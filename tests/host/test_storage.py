@@ -152,6 +152,27 @@ def test_restoring_over_a_site_keeps_its_revocations(site, tmp_path):
     assert people.get(site, ada).status == "revoked"
 
 
+def test_restoring_over_a_site_keeps_its_log(site, tmp_path):
+    restoring.back_up(site, tmp_path / "backup.db")
+    add(site, "Ada")
+    log, anchor = entries(site), audit.verify(site)
+    restoring.restore(site, tmp_path / "backup.db", replace=True)
+    assert entries(site)[:-1] == log
+    assert people.search(site) == []
+    audit.verify(site, anchor)
+
+
+def test_restoring_a_backup_that_is_ahead_brings_its_own_log(site, tmp_path):
+    restoring.back_up(site, tmp_path / "early.db")
+    add(site, "Ada")
+    anchor = audit.verify(site)
+    restoring.back_up(site, tmp_path / "late.db")
+    site.close()
+    shutil.copy(tmp_path / "early.db", site.settings.database)
+    restoring.restore(site, tmp_path / "late.db", replace=True)
+    audit.verify(site, anchor)
+
+
 @pytest.mark.parametrize("keep", [0, 100, 0.6])
 def test_a_damaged_backup_changes_nothing(site, tmp_path, keep):
     add(site, "Ada")

@@ -9,7 +9,7 @@ from heatprint_host.site import Site
 
 @click.command()
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@click.option("--replace", is_flag=True, help="Even if the database holds a site, which is lost.")
+@click.option("--replace", is_flag=True, help="Even over a site, of which only the log is kept.")
 @on_site
 def restore(site: Site, out: Output, file: Path, replace: bool) -> None:
     """Put a backup in place. It needs the site's keys, and undoes no revocation that is known."""

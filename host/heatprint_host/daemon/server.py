@@ -86,6 +86,7 @@ class Server:
         newest = directory.head.audited if directory.head else 0
         if self._published is None or not (self.sockets.feed and directory.subscribers):
             self._published = newest
+        self._published = min(self._published, newest)  # a restore may have shortened the log
         if self._published < newest:
             with self._site.reading() as tx:
                 for entry in audit.page(tx, after=self._published):

@@ -1,15 +1,19 @@
 """Copying a whole site between databases, of either kind."""
 
-from sqlalchemy import Connection, select
+from collections.abc import Container
+
+from sqlalchemy import Connection, Table, select
 
 from heatprint_host.store.tables import metadata
 
 _ROWS_AT_ONCE = 500
 
 
-def copy_tables(source: Connection, target: Connection) -> None:
-    """Replace everything in the target, which must have the same schema."""
+def copy_tables(source: Connection, target: Connection, keep: Container[Table] = ()) -> None:
+    """Replace the tables of the target, which must have the same schema."""
     for table in metadata.sorted_tables:
+        if table in keep:
+            continue
         target.execute(table.delete())
         rows = source.execute(select(table).execution_options(yield_per=_ROWS_AT_ONCE))
         for some in rows.mappings().partitions():
