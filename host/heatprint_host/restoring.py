@@ -34,6 +34,8 @@ def back_up(site: Site, path: Path) -> None:
 
 def restore(site: Site, path: Path, replace: bool = False) -> None:
     """Put a backup in the site's database, all or nothing. No known revocation is undone."""
+    if Path(f"{path}-wal").exists():
+        raise HeatprintError(f"{path} is part of a database in use, not a backup: run `backup`")
     site.settings.state.mkdir(mode=0o700, parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=site.settings.state, prefix="restoring.") as folder:
         # The backup is left as it is, although its schema may need migrating.

@@ -173,6 +173,13 @@ def test_restoring_a_backup_that_is_ahead_brings_its_own_log(site, tmp_path):
     audit.verify(site, anchor)
 
 
+def test_a_database_in_use_is_not_taken_for_a_backup(site):
+    add(site, "Ada")
+    with pytest.raises(HeatprintError, match="not a backup"):
+        restoring.restore(site, site.settings.database, replace=True)
+    assert people.find(site, "Ada")
+
+
 @pytest.mark.parametrize("keep", [0, 100, 0.6])
 def test_a_damaged_backup_changes_nothing(site, tmp_path, keep):
     add(site, "Ada")
