@@ -19,7 +19,7 @@ from heatprint_edge.settings import EntrySettings
 
 _ATTEMPT_S = 30.0  # far longer than a hand needs: only a stalled sensor gets here
 # A plate's capture stops growing once it is complete, so it shows who was there, not who is.
-_STALE_S = 5.0
+_STALE_S = 10.0
 _NOISE_S = 10.0  # a noisy reader cable is logged no more often than this
 
 BeginAttempt = Callable[[Model, Mapping[str, Sequence[Template]], float], Attempt]
@@ -177,7 +177,7 @@ class Entrance:
         if not (self._turn and self._turn.attempt):
             if presentation.lifted:
                 return []  # the last person's hand, leaving
-            if presentation.held_s > _STALE_S:
+            if presentation.complete and presentation.held_s > _STALE_S:
                 self._hand_used = True
                 return []
         if not self._turn and self._settings.hand_only:
