@@ -102,13 +102,16 @@ def get(site: Site, person: str) -> Person:
         return _described(tx, [records.row_of(tx, person)])[0]
 
 
-def find(site: Site, who: str) -> Person:
-    """The one person with this id, this whole name, or `card:NUMBER`."""
+def find(site: Site, who: str, revoked_too: bool = False) -> Person:
+    """The one person with this id, this whole name, or `card:NUMBER`.
+
+    A namesake who is revoked is passed over, unless `revoked_too`.
+    """
     who = names.clean(who, "name")
     handle = who.replace(":", " ") if who.startswith("card:") else records.name_handle(who)
     with site.reading() as tx:
         rows = tx.rows(tables.people, id=who) or _with_handle(tx, handle)
-        rows = [row for row in rows if row.status != "revoked"] or rows
+        rows = [row for row in rows if revoked_too or row.status != "revoked"] or rows
         if not rows:
             raise HeatprintError(f"nobody is called {who!r}")
         if len(rows) > 1:

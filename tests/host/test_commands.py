@@ -116,6 +116,13 @@ def test_every_admin_command(host, tmp_path, as_json):
     assert not host("pending", as_json=as_json)
 
 
+def test_erasing_by_name_never_picks_between_a_leaver_and_their_namesake(host):
+    host("people add 'Sam Lee'")
+    host("people revoke 'Sam Lee'")
+    host("people add 'Sam Lee'")
+    assert "several people" in host("people erase 'Sam Lee' --yes", status=2)
+
+
 def test_the_keys_come_back_from_their_backup(host, tmp_path, monkeypatch):
     monkeypatch.setenv("HEATPRINT_PASSPHRASE", "a long passphrase")
     host("people add Ada")

@@ -141,7 +141,7 @@ def resume(site: Site, out: Output, who: str) -> None:
 @on_site
 def revoke(site: Site, out: Output, who: str, wait_s: float) -> None:
     """Take a person off every door for good."""
-    _remove(site, out, who, removal.revoke, wait_s)
+    _remove(site, out, service.find(site, who), removal.revoke, wait_s)
 
 
 @people.command()
@@ -151,13 +151,12 @@ def revoke(site: Site, out: Output, who: str, wait_s: float) -> None:
 @on_site
 def erase(site: Site, out: Output, who: str, wait_s: float) -> None:
     """Destroy a person's name, cards and hands, here and at every terminal."""
-    _remove(site, out, who, removal.erase, wait_s)
+    _remove(site, out, service.find(site, who, revoked_too=True), removal.erase, wait_s)
 
 
 def _remove(
-    site: Site, out: Output, who: str, remove: Callable[[Site, str], None], wait_s: float
+    site: Site, out: Output, person: Person, remove: Callable[[Site, str], None], wait_s: float
 ) -> None:
-    person = service.find(site, who)
     remove(site, person.id)
     spread = wait_for(lambda: removal.progress(site, person.id), lambda p: not p.pending, wait_s)
     out(spread, f"{person.name} is {spread.kind}: {describe(spread)}.")
