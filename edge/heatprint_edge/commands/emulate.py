@@ -115,7 +115,6 @@ def camera(port: Path, seed: int) -> None:
 
     \b
     show PERSON        the hand of simulated person 0, 1, 2..., held anew each time
-    fake KIND PERSON   room, silicone, metal, water-glove or flat
     play FILE          footage of 160 x 120 temperatures
     clear
     unplug | plug
