@@ -7,7 +7,7 @@ import numpy as np
 
 from heatprint.captures import Recording, Unsuitable
 from heatprint.methods.base import Method, PlateMethod
-from heatprint.methods.rise import merged
+from heatprint.plate.merging import merged
 from heatprint.plate.rise import RiseMap, rise_map
 from heatprint.plate.surface import Surface
 

@@ -13,9 +13,8 @@ from heatprint.plate.surface import Surface
 MISFIT = 0.06  # what separates two touches of one hand at a sensor, beyond its noise
 _REDUNDANCY = 3.0  # neighbours share their misfit, so that it takes this many to say one thing
 _SKIN_C = 34.0
-_EDGE_MM = 10.0
 _ROUNDS = 3
-_HOME_MM = np.ascontiguousarray(POSITIONS_MM.T, np.float32)
+HOME_MM = np.ascontiguousarray(POSITIONS_MM.T, np.float32)
 _MOVES, _POSES = len(MOVES_MM), len(MOVES_MM) + len(WARMTHS)
 
 
@@ -60,6 +59,11 @@ class Overlay(NamedTuple):
         return [0.05 * self.leftover, *(0.5 * warmed * WARMTHS)]
 
 
+class Misfit(NamedTuple):
+    residual: np.ndarray  # at each sensor, in standard deviations
+    price: float  # of the play that was used, as a sum of squares
+
+
 def register(probe: RiseMap, template: Surface) -> Overlay:
     """Gauss-Newton from the pegs' position."""
     rise, precision, age = np.array([probe.rise, probe.precision, probe.age], np.float32)
@@ -72,7 +76,7 @@ def register(probe: RiseMap, template: Surface) -> Overlay:
     knots[0] += era * knots[1]
 
     def overlay(pose: np.ndarray) -> Overlay:
-        points_mm = _HOME_MM + (pose[:_MOVES] @ MOVES_MM.reshape(_MOVES, -1)).reshape(2, -1)
+        points_mm = HOME_MM + (pose[:_MOVES] @ MOVES_MM.reshape(_MOVES, -1)).reshape(2, -1)
         gain = np.exp((pose[_MOVES:] @ WARMTHS).clip(-3, 3))
         height, *_, bend, growth, skin = found = sample(knots, points_mm)
         expected = (height + growth * (age - era)) * (1 + (scale - 1) * skin)
@@ -100,23 +104,15 @@ def register(probe: RiseMap, template: Surface) -> Overlay:
     return laid
 
 
-def misfit(laid: Overlay) -> float:
-    """What no play of the hand explains, as a share of the whole map."""
-    pressed = laid.partial * (0.2 + 1.5 * smoothed(laid.rise, 4) ** 3)  # hollows, more than edges
-    warmths = laid.expected * np.vstack([0.15 * max(laid.skin_scale, 1) * FLUSHES, 0.5 * laid.skin])
+def misfit(laid: Overlay) -> Misfit:
+    """What no play of the hand explains."""
+    gains = [0.15 * max(laid.skin_scale, 1) * FLUSHES, 0.5 * laid.skin]
     if laid.leftover is not None:
-        warmths = np.vstack([warmths, laid.expected * laid.skin * laid.leftover])
-    amounts, residual = _explain(laid, [warmths, pressed * LEANS])
+        gains.append(laid.skin * laid.leftover)
+    pressed = laid.partial * (0.2 + 1.5 * smoothed(laid.rise, 4) ** 3)  # hollows, more than edges
+    amounts, residual = _explain(laid, [laid.expected * np.vstack(gains), pressed * LEANS])
     weights = laid.weights(MISFIT)
-    unexplained = weights @ residual**2 + _REDUNDANCY * (amounts @ amounts)
-    # Half of what noise is expected to add, so that overrating the noise lets nobody in.
-    unexplained -= min(np.sum(weights / (laid.precision**2 + 1e-6)), unexplained) / 2
-    # Against the fainter of the two, so that nothing is gained by fading one of them out.
-    size = weights @ laid.expected**2 + 1e-3
-    fainter = min(size, weights @ (laid.expected + laid.difference) ** 2 + 1e-3)
-    # A blurred map, from a leaky plate or a long touch, makes all hands look alike.
-    sharpness = weights @ (_EDGE_MM**2 * laid.slopes**2).sum(axis=0) / size + 1e-3
-    return float(np.sqrt((unexplained + 1e-3) / (fainter * sharpness**0.85)))
+    return Misfit(residual * np.sqrt(weights), _REDUNDANCY * float(amounts @ amounts))
 
 
 def ridge(ways: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

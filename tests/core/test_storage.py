@@ -1,0 +1,38 @@
+import numpy as np
+import pytest
+
+from heatprint.disk import write_private
+from heatprint.errors import HeatprintError
+from heatprint.packing import Format
+
+ARRAYS = Format("sample", 1, dict[str, np.ndarray])
+
+
+def test_arrays_come_back_as_they_were():
+    array = np.arange(12, dtype=np.float16).reshape(3, 4).T
+    found = ARRAYS.load(ARRAYS.dump({"a": array}))["a"]
+    assert found.dtype == array.dtype and np.array_equal(found, array)
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (Format("sample", 2, dict).dump({}), "format 2"),
+        (Format("other", 1, dict).dump({}), "not a Heatprint sample"),
+        (ARRAYS.dump({"a": np.ones(9)})[:-5], "damaged"),
+        (ARRAYS.dump({"a": ("<f8", (9,), b"short")}), "damaged"),
+        (ARRAYS.dump({"a": ("O", (1,), bytes(8))}), "damaged"),
+        (b"", "not a Heatprint sample"),
+    ],
+)
+def test_another_format_or_a_damaged_one_is_named(data, message):
+    with pytest.raises(HeatprintError, match=message):
+        ARRAYS.load(data)
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
+    write_private(path := tmp_path / "file", b"old")
+    with pytest.raises(TypeError):
+        write_private(path, "not bytes")
+    assert list(tmp_path.iterdir()) == [path] and path.read_bytes() == b"old"
+    assert path.stat().st_mode & 0o777 == 0o600
