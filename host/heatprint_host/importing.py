@@ -38,6 +38,12 @@ _RISKY = re.compile(r"facility ?code|site ?code|disabled|inactive|blocked|suspen
 _ACTIVE = {"", "active", "enabled", "valid", "current", "yes", "y", "true", "1", "x"}
 _AS_WRITTEN = {"name", "first name", "middle name", "last name", "status"}  # Null is a surname
 _NOTHING = {"-", "n/a", "none", "null", "never"}
+_NOT_A_PERSON = re.compile(
+    r"(grand |sub ?)?totals?( \w+)?[\W\d]*|(count|sum)[:\d ]+|page \d+( of \d+)?|end of \w+"
+    r"|[\d,.]+ (people|persons|rows|records|cards|cardholders)"
+    r"|(exported|generated|printed|created)(:| on | at | by | from | \d).*"
+    r"|(first |last |full )?name"
+)
 _KEPT_AS_TEXT = re.compile(r"""'(.*)|="(.*)\"""")  # how a sheet is told to leave a number alone
 
 
@@ -110,6 +116,7 @@ def read_people(
     errors = []
     for row in table.rows:
         try:
+            _refuse_footer(row)
             details, first = reader.details(row), row.number
             if details.reference:
                 first = first_rows.setdefault(details.reference.casefold(), first)
@@ -152,6 +159,13 @@ class _Reader:
             raise HeatprintError(
                 f"access starts on {starts}, but an import gives it now: omit the row"
             )
+
+
+def _refuse_footer(row: Row) -> None:
+    """A report's totals, or its header again on the next page, would become a person."""
+    first = next(filter(None, row.cells))
+    if _NOT_A_PERSON.fullmatch(first[:200].lower()):
+        raise HeatprintError(f"{first[:40]!r} starts a header or a footer, not a person: remove it")
 
 
 def _field(title: str) -> str | None:

@@ -88,6 +88,14 @@ def test_every_bad_row_is_named_and_nobody_is_added(site):
     assert len(stored(site)) == 1
 
 
+@pytest.mark.parametrize(
+    "row", ["Total,2", "TOTAL: 2,", "2 records,", "Page 1 of 1,", "Exported on 2 May,", "Name,"]
+)
+def test_a_footer_does_not_become_a_person(site, row):
+    outcome = import_people(site, f"name,card\nSum Yi,1\nTotalia Page,\n{row}".encode())
+    assert [(wrong.row, "footer" in wrong.error) for wrong in outcome.errors] == [(4, True)]
+
+
 def test_a_check_adds_nobody_and_says_what_would_be_passed_over(site):
     outcome = import_people(site, b"name,group,phone\nAda,staf,555\nBo,,556", check=True)
     assert outcome.summary == (
