@@ -40,13 +40,13 @@ _NO = {"no", "n", "false", "0", ""}
 def cards(text: str, facility: str | None = None) -> tuple[int, ...]:
     """Any number of cards. `facility` is the facility code's cell, if it has a column."""
     parts = (part.strip() for part in _CARD_SEPARATOR.split(text))
-    return tuple(_card(part, facility) for part in parts if part)
+    return tuple(card(part, facility) for part in parts if part)
 
 
 @lru_cache(maxsize=4096)
 def groups(text: str) -> tuple[str, ...]:
     parts = re.split(r"[,;|\r\n]", text)
-    return tuple(names.label(part, "group") for part in parts if part.strip())
+    return tuple(names.group(part) for part in parts if part.strip())
 
 
 def digits(text: str) -> str | None:
@@ -78,7 +78,7 @@ def period_utc(text: str, zone: ZoneInfo, order: str | None) -> tuple[float, flo
         raise HeatprintError(f"{text!r} is not a time of day") from error
 
 
-def _card(text: str, facility: str | None) -> int:
+def card(text: str, facility: str | None = None) -> int:
     spelt = text.lower()
     if both := _FACILITY_AND_NUMBER.fullmatch(spelt):
         if facility and _whole(facility, "facility code") != int(both[1]):

@@ -54,7 +54,7 @@ def allow(site: Site, door: str, allows: Grants) -> None:
 
 def disallow(site: Site, door: str, group: str) -> None:
     with site.writing() as tx:
-        door, group = row_of(tx, door).name, names.label(group, "group")
+        door, group = row_of(tx, door).name, names.group(group)
         if not tx.delete(tables.grants, door=door, group=group):
             raise HeatprintError(f"door {door} does not admit group {group}")
         audit.note(tx, "group_disallowed", door=door, group=group)
@@ -119,7 +119,7 @@ def assign_models(tx: Transaction, **where: object) -> None:
 def _allow(tx: Transaction, door: str, allows: Grants) -> None:
     for group, schedule in allows.items():
         group, schedule = (
-            names.label(group, "group"),
+            names.group(group),
             schedule and names.label(schedule, "schedule"),
         )
         if schedule is not None and not tx.row(tables.schedules, name=schedule):

@@ -22,7 +22,7 @@ class Export(NamedTuple):
 
 def export(site: Site, group: str | None = None) -> Export:
     """Active people only, of one group or of all."""
-    method, group = method_named(BEST["camera"]), group and names.label(group, "group")
+    method, group = method_named(BEST["camera"]), group and names.group(group)
     references: dict[str, list[Features]] = {}
     with site.reading() as tx:
         for numbers in chunks(queries.hand_numbers(tx, "camera"), 50):

@@ -26,6 +26,12 @@ def label(text: str, what: str) -> str:
     return text
 
 
+def group(text: str) -> str:
+    if re.search("[,;|]", text):
+        raise HeatprintError(f"{text[:64]!r} is a list: give each group by itself")
+    return label(text, "group")
+
+
 def words(text: str) -> list[str]:
     """A name as it is searched: without case, accents or punctuation."""
     if not text.isascii():

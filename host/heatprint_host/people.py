@@ -11,7 +11,7 @@ from msgspec.structs import astuple, replace
 
 from heatprint.errors import HeatprintError
 from heatprint.sealing import new_secret
-from heatprint_host import audit, names, records, removal
+from heatprint_host import audit, cells, names, records, removal
 from heatprint_host.keys import new_id
 from heatprint_host.records import Consent, Details, Record
 from heatprint_host.site import Site
@@ -108,12 +108,14 @@ def find(site: Site, who: str, revoked_too: bool = False) -> Person:
     A namesake who is revoked is passed over, unless `revoked_too`.
     """
     who = names.clean(who, "name")
-    handle = who.replace(":", " ") if who.startswith("card:") else records.name_handle(who)
+    handle = records.name_handle(who)
+    if who.startswith("card:"):
+        handle = f"card {cells.card(who.removeprefix('card:').strip())}"
     with site.reading() as tx:
         rows = tx.rows(tables.people, id=who) or _with_handle(tx, handle)
         rows = [row for row in rows if revoked_too or row.status != "revoked"] or rows
         if not rows:
-            raise HeatprintError(f"nobody is called {who!r}")
+            raise HeatprintError(f"nobody is called {who!r}: give a whole name, an id or a card")
         if len(rows) > 1:
             ids = ", ".join(row.id for row in rows[:5])
             raise HeatprintError(f"several people are called {who!r}: use an id ({ids})")
@@ -136,7 +138,7 @@ def search(
     (three letters or more, unless that is the whole word).
     """
     statuses = [status] if status else list(STATUSES[:-1])
-    group = names.label(group, "group") if group else None
+    group = names.group(group) if group else None
     with site.reading() as tx:
         by_credential = by_credential and not (before or group)
         exact = _with_credential(tx, text, statuses) if by_credential else []

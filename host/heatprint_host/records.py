@@ -51,7 +51,7 @@ class Details(msgspec.Struct, frozen=True):
             self,
             name=names.clean(self.name, "name"),
             cards=tuple(dict.fromkeys(self.cards)),
-            groups=tuple(sorted({names.label(group, "group") for group in self.groups})),
+            groups=tuple(sorted({names.group(group) for group in self.groups})),
             reference=names.clean(self.reference, "reference") if self.reference else None,
         )
 

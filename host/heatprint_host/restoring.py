@@ -21,8 +21,6 @@ from heatprint_host.store.transaction import Transaction, read_head, rows_of
 
 def back_up(site: Site, path: Path) -> None:
     """Copy one moment of the site while it is being served. The keys are not in the copy."""
-    if path.exists():
-        raise HeatprintError(f"{path} exists, and a backup replaces nothing")
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=f".{path.name}.") as folder:
         draft = Path(folder, "site.db")
         site.database.copy_to(draft)

@@ -87,7 +87,8 @@ def checked_time_zone(name: str) -> str:
 
 def checked_addresses(addresses: Sequence[str]) -> list[str]:
     for address in addresses:
-        if not re.fullmatch(r"tcp://(?!0\.0\.0\.0:)([\w.-]+|\[[0-9a-f:]+\]):[1-9]\d{0,4}", address):
+        parts = re.fullmatch(r"tcp://(?!0\.0\.0\.0:)([\w.-]+|\[[0-9a-f:]+\]):(\d{1,5})", address)
+        if not (parts and 0 < int(parts[2]) < 1 << 16):
             raise HeatprintError(f"terminals cannot reach {address!r}: write tcp://NAME:PORT")
     return list(addresses)
 

@@ -84,7 +84,7 @@ def test_every_admin_command(host, tmp_path, as_json):
         terminals invite front
         people add Ada --card 1 --group staff --expires 2030-06-30 --typed-id 12
         people add Bob --card 2 --card-only
-        people change Ada --card 3 --card 4 --clear typed-id
+        people change Ada --card 3 --card 1:4 --clear typed-id
         people suspend Ada
         people resume Ada
         people erase Bob --yes
@@ -106,11 +106,11 @@ def test_every_admin_command(host, tmp_path, as_json):
         "terminals list --revoked": "revoked",
         "people list": "Ada",
         "people list --status erased": "erased",
-        "people show card:4": "1909087200",
+        "people show card:0065540": "1909087200",
         "groups": "staff",
         "subscribers list": "monitor",
         "configure": "Asia/Tokyo",
-        "events --person Ada --since 2020-01-01 --what person_suspended": "Ada",
+        "events --person Ada --since 2020-01-01 --what Person_Suspended": "Ada",
     }.items():
         assert shown in str(host(listing, as_json=as_json))
     assert not host("pending", as_json=as_json)
@@ -123,11 +123,15 @@ def test_erasing_by_name_never_picks_between_a_leaver_and_their_namesake(host):
     assert "several people" in host("people erase 'Sam Lee' --yes", status=2)
 
 
+def test_a_backup_replaces_nothing(host, tmp_path):
+    assert "never replaced" in host(f"backup {tmp_path}/host.key", status=2)
+
+
 def test_the_keys_come_back_from_their_backup(host, tmp_path, monkeypatch):
     monkeypatch.setenv("HEATPRINT_PASSPHRASE", "a long passphrase")
     host("people add Ada")
     host(f"keys backup {tmp_path}/keys")
-    assert "replace nothing" in host(f"keys restore {tmp_path}/keys", status=2)
+    assert "never replaced" in host(f"keys restore {tmp_path}/keys", status=2)
     (tmp_path / "host.key").unlink()
     assert "no key file" in host("people list", status=2)
     host(f"keys restore {tmp_path}/keys")
@@ -140,6 +144,11 @@ def test_the_keys_come_back_from_their_backup(host, tmp_path, monkeypatch):
         ("init", "already holds a site"),
         ("people revoke Nobody", "nobody is called"),
         ("people add Ada --expires 31/12/2030", "write 2030-12-31"),
+        ("people add Ada --group staff,lab", "give each group by itself"),
+        ("doors add front --allow staff,lab", "give each group by itself"),
+        ("people add Ada --card 7BB26E", "cannot read card"),
+        ("configure --address tcp://doors:99999", "cannot reach"),
+        ("backup nowhere/monday.db", "no folder nowhere"),
         ("terminals invite back", "no door back"),
         ("schedules set office 9-5", "cannot read the hours"),
     ],

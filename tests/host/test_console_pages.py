@@ -51,10 +51,10 @@ def test_a_door_from_adding_to_removing(site, admin):
 
 
 def test_a_person_from_adding_to_erasing(site, admin):
-    fields = {"name": "Ada", "cards": "123:45678; 9", "group": ["staff", "a, b"], "typed_id": "042"}
+    fields = {"name": "Ada", "cards": "123:45678; 9", "group": ["staff", "a b"], "typed_id": "042"}
     path = admin.submit("/people", **fields, new_groups="Lab", expires="2030-12-31").url.path
     ada, new_year_utc = people.find(site, "Ada"), datetime(2031, 1, 1, tzinfo=UTC).timestamp()
-    groups = ("a, b", "lab", "staff")
+    groups = ("a b", "lab", "staff")
     assert ada.details == Details("Ada", (8106606, 9), groups, "042", expires_utc=new_year_utc)
     assert "Expires 2030-12-31 Cards 8106606 123:45678" in admin.read(path)
 

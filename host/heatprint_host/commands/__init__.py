@@ -76,6 +76,13 @@ def settings() -> Settings:
     return load_settings(settings_path(), Settings)
 
 
+def check_new(path: Path) -> None:
+    if path.exists():
+        raise HeatprintError(f"{path} exists, and is never replaced")
+    if not path.parent.is_dir():
+        raise HeatprintError(f"there is no folder {path.parent}")
+
+
 def actor() -> str:
     try:
         return os.environ.get("SUDO_USER") or getpass.getuser()

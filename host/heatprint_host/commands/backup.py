@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from heatprint_host import restoring
-from heatprint_host.commands import Output, on_site
+from heatprint_host.commands import Output, check_new, on_site
 from heatprint_host.site import Site
 
 
@@ -12,5 +12,6 @@ from heatprint_host.site import Site
 @on_site
 def backup(site: Site, out: Output, file: Path) -> None:
     """Copy the database to a new file while it is in use. The keys are backed up apart."""
+    check_new(file)
     restoring.back_up(site, file)
     out.done(f"Wrote {file}.")

@@ -37,6 +37,7 @@ def events(
 
 def _filter(
     site: Site,
+    what: str | None,
     door: str | None,
     person: str | None,
     since: str | None,
@@ -45,6 +46,7 @@ def _filter(
 ) -> audit.Filter:
     zone = rules.time_zone(site)
     return audit.Filter(
+        what=what and what.lower(),
         door=door and names.label(door, "door"),
         person=person and people.find(site, person).id,
         since_utc=rules.parse_moment(since, zone) if since else None,

@@ -5,9 +5,8 @@ import click
 
 from heatprint.cli.output import json_option
 from heatprint.disk import write_private
-from heatprint.errors import HeatprintError
 from heatprint_host import audit, rotation
-from heatprint_host.commands import Output, on_site, settings
+from heatprint_host.commands import Output, check_new, on_site, settings
 from heatprint_host.keys import Keys
 from heatprint_host.site import Site
 
@@ -24,7 +23,7 @@ def keys() -> None:
 @on_site
 def backup(site: Site, out: Output, file: Path) -> None:
     """Write the keys under a passphrase. Keep this apart from the database's backups."""
-    _refuse_existing(file)
+    check_new(file)
     write_private(file, site.keys.locked(_passphrase(new=True)))
     with site.writing() as tx:
         audit.note(tx, "keys_backed_up")
@@ -37,7 +36,8 @@ def backup(site: Site, out: Output, file: Path) -> None:
 def restore(file: Path, as_json: bool) -> None:
     """Write the key file from a backup of the keys."""
     key_file = settings().key_file
-    _refuse_existing(key_file)
+    key_file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    check_new(key_file)
     Keys.unlocked(file.read_bytes(), _passphrase(new=False)).save(key_file)
     Output(as_json).done(f"Wrote {key_file}.")
 
@@ -71,8 +71,3 @@ def _passphrase(new: bool) -> str:
     return os.environ.get(_PASSPHRASE) or str(
         click.prompt("Passphrase", hide_input=True, confirmation_prompt=new, err=True)
     )
-
-
-def _refuse_existing(path: Path) -> None:
-    if path.exists():
-        raise HeatprintError(f"{path} exists, and keys replace nothing")

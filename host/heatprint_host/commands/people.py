@@ -17,7 +17,7 @@ from heatprint_host.records import Details
 from heatprint_host.site import Site
 
 _DETAILS = [
-    click.option("--card", "cards", type=int, multiple=True, help="Its data bits, as one number."),
+    click.option("--card", "cards", multiple=True, help="One number, or FACILITY:NUMBER."),
     click.option("--group", "groups", multiple=True),
     click.option("--typed-id", help="Digits, for doors with a keypad."),
     click.option("--duress-id", help="Opens as the typed id does, and raises a silent alarm."),
@@ -165,6 +165,8 @@ def _remove(
 
 def _given(site: Site, options: dict[str, Any]) -> dict[str, Any]:
     given = {name: value for name, value in options.items() if value not in (None, ())}
+    if "cards" in given:
+        given["cards"] = tuple(map(cells.card, given["cards"]))
     if "expires_utc" in given:
         zone = rules.time_zone(site)
         given["expires_utc"] = rules.parse_moment(given["expires_utc"], zone, end_of_day=True)
