@@ -109,6 +109,14 @@ def test_holidays_subscribers_and_refits(site, admin):
     assert entries(site)[-1]["what"] == "refit_requested"
 
 
+def test_rotation_is_offered_only_where_the_keys_can_be_written(admin, monkeypatch):
+    assert "Rotate the storage key" in admin.read("/site")
+    monkeypatch.setattr("os.access", lambda *_: False)
+    page = admin.read("/site")
+    assert "Rotate the storage key" not in page
+    assert "heatprint host keys" in page
+
+
 def test_backups_and_keys_need_the_password_again(site, admin, tmp_path):
     add(site, "Ada")
     for path in ("backup", "gallery", "keys/backup", "keys/prepare", "keys/rotate", "keys/forget"):

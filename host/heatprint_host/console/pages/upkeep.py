@@ -1,5 +1,6 @@
 """The site itself: its hosts, models, subscribers, backups and keys."""
 
+import os
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -36,6 +37,7 @@ def show(visit: Admin) -> Response:
         "site",
         health=health.check(site),
         addresses=addresses,
+        keys_writable=os.access(site.settings.key_file.parent, os.W_OK),
         models=models.listing(site),
         subscribers=subscribers.listing(site),
         roles={name: account.role for name, account in accounts.listing(site).items()},
