@@ -13,6 +13,7 @@ from heatprint.plate.geometry import SHAPE
 from heatprint.readers.limits import MAX_SCANS, check_size, damaged
 
 VERSION = 1
+_LARGEST = np.float64(1e10)  # above any temperature, and any date in seconds
 _NAMES = ("version", "celsius", "seconds", "frames", "radiometric", "mm_per_pixel", "simulated")
 
 
@@ -57,8 +58,8 @@ def _load(data: bytes) -> dict[str, np.ndarray]:
     with damaged(".npz file"), np.load(io.BytesIO(data), allow_pickle=False) as file:
         arrays = {name: np.asarray(file[name]) for name in _NAMES if name in file}
     for name, array in arrays.items():
-        if array.dtype.kind not in "biuf" or np.isinf(array).any():
-            raise HeatprintError(f"the array {name!r} must hold finite numbers")
+        if array.dtype.kind not in "biuf" or (np.abs(array) > _LARGEST).any():
+            raise HeatprintError(f"the array {name!r} must hold numbers within ±{_LARGEST:.0e}")
     return arrays
 
 
