@@ -1,5 +1,6 @@
 """A gallery: people's references, the model fitted to them, and their templates, in one file."""
 
+import math
 import zlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -27,6 +28,8 @@ class _Checked(msgspec.Struct):
 
 
 _FORMAT = Format("gallery", 1, _Checked)
+_SETTLED_PEOPLE = 300  # a model is fitted to a sample of about so many, however many there are
+_GROWTH_TO_REFIT = 1.1
 
 
 class Identification(msgspec.Struct, frozen=True):
@@ -48,6 +51,7 @@ class Gallery:
     def from_references(
         cls, method: AnyMethod, references: Mapping[str, Sequence[Features]]
     ) -> "Gallery":
+        references = {person: _distinct(own) for person, own in references.items()}
         model = Model.fit(method, list(references.values()))
         templates = {person: model.template(own) for person, own in references.items()}
         return cls(_Contents(model.data, templates, msgspec.Raw(pack(references))))
@@ -77,6 +81,17 @@ class Gallery:
         features = self.model.method.features_type
         return unpack(self._contents.references, dict[str, list[features]])  # type: ignore[valid-type]
 
+    def extended(self, more: Mapping[str, Sequence[Features]]) -> "Gallery":
+        """With those references that it lacks. A large gallery refits only as it grows a tenth."""
+        references, model = self.references(), self.model
+        before = _growth(references)
+        for person, own in more.items():
+            references[person] = _distinct([*references.get(person, []), *own])
+        if len(self) < _SETTLED_PEOPLE or _growth(references) > before:
+            return self.from_references(model.method, references)
+        templates = self.templates | {person: model.template(references[person]) for person in more}
+        return Gallery(_Contents(model.data, templates, msgspec.Raw(pack(references))))
+
     @property
     def needed_score(self) -> float:
         """What a search of everyone must reach to be as sure as a single claim."""
@@ -88,10 +103,21 @@ class Gallery:
         return [(people[index], score) for index, score in ranked]
 
     def identify(self, capture: Capture, top: int = 5) -> Identification:
-        probe = extract(self.model.method, capture)
+        return self.search(extract(self.model.method, capture), top)
+
+    def search(self, probe: Features | Unsuitable, top: int = 5) -> Identification:
         if isinstance(probe, Unsuitable):
             return Identification("unsuitable", probe.reason, [])
         candidates = self.rank(probe, top)
         if candidates[0][1].points >= self.needed_score:
             return Identification("candidate", None, candidates)
         return Identification("nobody", "no_match", candidates)
+
+
+def _distinct(references: Sequence[Features]) -> list[Features]:
+    """A capture that is given twice must not count twice."""
+    return list({pack(reference): reference for reference in references}.values())
+
+
+def _growth(references: Mapping[str, Sequence[Features]]) -> int:
+    return int(math.log(sum(map(len, references.values())), _GROWTH_TO_REFIT))

@@ -1,9 +1,10 @@
 """`heatprint enroll`."""
 
 import re
-from collections import Counter
-from functools import cache
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from statistics import mode
 
 import click
 
@@ -17,8 +18,11 @@ from heatprint.errors import HeatprintError
 from heatprint.gallery import Gallery
 from heatprint.methods import BEST, METHODS, method_named
 from heatprint.model import Features, extract
-from heatprint.packing import pack
 from heatprint.readers import read_capture
+
+_FILES_FOR_ALL_CORES = 300  # fewer are read before other processes have started
+
+_Result = tuple[str, Features | Unsuitable] | HeatprintError  # a method's name, and what it found
 
 
 @click.command()
@@ -42,26 +46,24 @@ def enroll(
 ) -> None:
     """Create or extend a gallery. FOLDER/<person>/ holds each person's files."""
     people, owners = _contents(folder)
-    batch, named = Batch(as_json), cache(method_named)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    batch = Batch(as_json)
     with locked(path.parent):  # or one of two enrollments at once would be lost
-        method, references = _existing(path, method)
-
-        def read(file: str) -> tuple[str, Features | Unsuitable]:
-            capture = read_capture(file, mm_per_pixel, kelvin_per_count)
-            name = method or BEST[capture.kind]
-            return name, extract(named(name), capture)
-
-        found = dict(batch.each(progress(owners, "Reading", len(owners)), read))
-        method = method or _commonest([name for name, _ in found.values()])
-        for file, (name, features) in found.items():
-            if name != method:
-                batch.fail(file, f"not a {named(method).kind} capture, as the others are")
-            else:
-                _add(references, owners[file], file, features, as_json)
-        if references:
-            Gallery.from_references(named(method), references).save(path)
-            warn(f"{path}: {len(references)} enrolled with {method}")
-    if missing := [person for person in people if person not in references]:
+        gallery = Gallery.load(path) if path.exists() else None
+        method = _own_method(gallery, method) if gallery else method
+        read = partial(_read, method, mm_per_pixel, kelvin_per_count)
+        method, found = _of_one_kind(_read_all(read, list(owners)), batch)
+        if references := _by_person(found, owners):
+            gallery = (
+                gallery.extended(references)
+                if gallery
+                else Gallery.from_references(method_named(method), references)
+            )
+            gallery.save(path)
+            warn(f"{path}: {len(gallery)} enrolled with {method}")
+    for file, features in found.items():
+        _report(as_json, file, owners[file], features)
+    if missing := [person for person in people if not gallery or person not in gallery.templates]:
         raise HeatprintError(f"no usable capture of {', '.join(missing)}")
     if batch.failed:
         raise SystemExit(2)
@@ -87,29 +89,57 @@ def _contents(folder: Path) -> tuple[list[str], dict[str, str]]:
     return [person.name for person in people], owners
 
 
-def _existing(path: Path, method: str | None) -> tuple[str | None, dict[str, list[Features]]]:
-    if not path.exists():
-        return method, {}
-    gallery = Gallery.load(path)
-    if method not in (None, own := gallery.model.method.name):
-        raise HeatprintError(f"{path} uses {own}, not {method}: a gallery has one method")
-    return own, gallery.references()
+def _own_method(gallery: Gallery, asked: str | None) -> str:
+    if asked not in (None, own := gallery.model.method.name):
+        raise HeatprintError(f"the gallery uses {own}, not {asked}: a gallery has one method")
+    return own
 
 
-def _commonest(methods: list[str]) -> str:
-    return Counter(methods or BEST.values()).most_common(1)[0][0]
+def _read(
+    method: str | None, mm_per_pixel: float | None, kelvin_per_count: float | None, file: str
+) -> _Result:
+    try:
+        capture = read_capture(file, mm_per_pixel, kelvin_per_count)
+        method = method or BEST[capture.kind]
+        return method, extract(method_named(method), capture)
+    except HeatprintError as error:
+        return error
 
 
-def _add(
-    references: dict[str, list[Features]], person: str, file: str, features: Features, as_json: bool
-) -> None:
-    line = {"file": file, "person": person, "outcome": "enrolled", "reason": None}
-    if isinstance(features, Unsuitable):
-        line |= {"outcome": "unsuitable", "reason": features.reason}
-        emit(as_json, line, f"{file}: unsuitable ({features.reason})")
-        return
-    own = references.setdefault(person, [])
-    if pack(features) not in map(pack, own):  # enrolling a folder again adds only what is new
-        own.append(features)
-    if as_json:
-        emit(as_json, line, "")
+def _read_all(read: Callable[[str], _Result], files: list[str]) -> dict[str, _Result]:
+    results = map(read, files)
+    if len(files) >= _FILES_FOR_ALL_CORES:
+        from joblib import Parallel, delayed
+
+        results = Parallel(-1, return_as="generator")(map(delayed(read), files))
+    return dict(zip(files, progress(results, "Reading", len(files)), strict=True))
+
+
+def _of_one_kind(results: dict[str, _Result], batch: Batch) -> tuple[str, dict[str, Features]]:
+    """The method that most files have, and their features. The other files fail."""
+    methods = [result[0] for result in results.values() if isinstance(result, tuple)]
+    method, found = mode(methods or BEST.values()), {}
+    for file, result in results.items():
+        if isinstance(result, HeatprintError):
+            batch.fail(file, str(result))
+        elif result[0] != method:
+            batch.fail(file, f"not a {method_named(method).kind} capture, as the others are")
+        else:
+            found[file] = result[1]
+    return method, found
+
+
+def _by_person(found: dict[str, Features], owners: dict[str, str]) -> dict[str, list[Features]]:
+    references: dict[str, list[Features]] = {}
+    for file, features in found.items():
+        if not isinstance(features, Unsuitable):
+            references.setdefault(owners[file], []).append(features)
+    return references
+
+
+def _report(as_json: bool, file: str, person: str, features: Features | Unsuitable) -> None:
+    reason = features.reason if isinstance(features, Unsuitable) else None
+    outcome = "unsuitable" if reason else "enrolled"
+    if reason or as_json:
+        line = {"file": file, "person": person, "outcome": outcome, "reason": reason}
+        emit(as_json, line, f"{file}: {outcome} ({reason})")
