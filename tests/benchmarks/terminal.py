@@ -32,8 +32,8 @@ _NO_LOCKOUT = "[lockout]\nperson_failures = 1000\ndoor_failures = 1000"
 def measure(quick):
     """The door daemon as a process, on emulated hardware with simulated hands"""
     if quick:
-        return {"people": PEOPLE, "plate": _terminal("plate", attempts=30, idle_s=3, starts=3)}
-    return {
+        return {"people": PEOPLE, "plate": _terminal("plate", attempts=20, idle_s=3, starts=3)}
+    return {  # about 50 minutes
         "people": PEOPLE,
         "plate": _terminal("plate", attempts=10_000, idle_s=30, starts=7),
         # The emulated camera has no time-lapse, so an attempt takes three seconds.

@@ -20,10 +20,9 @@ def test_only_the_enrolled_live_hand_of_a_current_member_gets_in(new_door, kind)
     door.start()
     assert door.swipe(card) == Prompt.REFUSED
     assert door.enroll(f"card:{card}", lambda: door.hand(card)) >= 4  # three, and the trial
-    door.wait_for_template(card)
-    door.wait_until_ready()
+    eventually(lambda: door.swipe(card) == Prompt.PLACE_HAND, timeout_s=180)
 
-    assert door.attempt(card, door.hand(STRANGER)) == Prompt.TRY_AGAIN
+    assert door.present(door.hand(STRANGER)) == Prompt.TRY_AGAIN
     assert door.attempt(card, door.fake(card)) == Prompt.TRY_AGAIN
     door.recorded(outcome="reject", liveness="failed")
     eventually(lambda: door.door.prompts[-1] == Prompt.IDLE)

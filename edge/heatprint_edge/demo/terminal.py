@@ -6,9 +6,9 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from heatprint.captures import Footage, Kind
-from heatprint.errors import HeatprintError
 from heatprint.plate.calibration import Calibration
 from heatprint.settings import load_settings
+from heatprint.simulation.camera import LEPTON
 from heatprint.simulation.plate import PlateSettings, Thing
 from heatprint.wire.door_board import Prompt
 from heatprint.wire.frames import KEY_BYTES
@@ -27,7 +27,9 @@ FAST_PLATE = PlateSettings(sensor_s=0.25 / 1012, scan_s=0.25)
 Shown = Thing | Footage
 
 _BETWEEN_HANDS_S = 3.0
+_COOLING_S = 60.0  # skipped, on top of that
 _RESTING_SPEED = 10.0
+_NO_ANSWER = {Prompt.IDLE, Prompt.LIFT}
 _UNFINISHED = {Prompt.IDLE, Prompt.PLACE_HAND, Prompt.HOLD_STILL}
 
 
@@ -43,7 +45,6 @@ class EmulatedTerminal(ExitStack):
         self.host, self.name, self.settings_file = host, name, folder / "door.toml"
         self.speed = 1.0  # of a plate's time, while a hand is presented
         self.idle_speed = 1.0
-        self.cooling_s = 60.0  # skipped between two hands, on top of the usual few seconds
         key = os.urandom(KEY_BYTES)
         self.door = self.enter_context(DoorEmulator(folder / "door", key))
         self.sensor: PlateEmulator | CameraEmulator
@@ -52,7 +53,8 @@ class EmulatedTerminal(ExitStack):
             sensor_table = f"[plate]\nport = '{self.sensor.port}'"
         else:
             self.sensor = CameraEmulator(folder / "camera")
-            sensor_table = f"[camera]\ndevice = '{self.sensor.device}'"
+            scale = f"mm_per_pixel = {LEPTON.mm_per_pixel}"
+            sensor_table = f"[camera]\ndevice = '{self.sensor.device}'\n{scale}"
         self.enter_context(self.sensor)
         self.settings_file.write_text(
             f"state = 'state'\nkeys = 'keys'\n{sensor_table}\n"
@@ -97,13 +99,24 @@ class EmulatedTerminal(ExitStack):
         """Hold something to the sensor until the lamp answers, and return that answer."""
         before = len(self.door.prompts)
         with self.holding(shown):
-            return self.wait_for_lamp(lambda prompt: prompt not in _UNFINISHED, before)
+            return self.wait_for_result(before)
 
     def swipe(self, card: int) -> Prompt:
         """The lamp's answer to a card."""
         before = len(self.door.prompts)
-        self.door.swipe(card)
-        return self.wait_for_lamp(lambda prompt: prompt not in (Prompt.IDLE, Prompt.LIFT), before)
+
+        def answer() -> Prompt | None:
+            return next((p for p in self.door.prompts[before:] if p not in _NO_ANSWER), None)
+
+        def answer_to_a_swipe() -> Prompt | None:
+            if not answer():
+                self.door.swipe(card)
+            for _ in range(2):  # a whole turn of the daemon's loop lies between two replies
+                until(lambda: answer() or self.status(), f"terminal {self.name}")
+            return answer()
+
+        # A daemon that is compiling its first kernels drops cards, and a person would try again.
+        return until(answer_to_a_swipe, f"the lamp of terminal {self.name}", every_s=1.0)
 
     def wait_for_lamp(self, wanted: Callable[[Prompt], bool], after: int) -> Prompt:
         def shown() -> Prompt | None:
@@ -114,31 +127,26 @@ class EmulatedTerminal(ExitStack):
 
     def enroll(self, name: str, next_placement: Callable[[], Shown]) -> int:
         """Enroll a person here, as an admin and they would. Returns how many placements it took."""
-        after, placements = self.host.newest(), 0
-        self.host.run("enroll", name, "--at", self.name, "--consent", "simulated", "--no-wait")
-        while True:
-            asked = until(lambda: self._enrollment_news(after), "the enrollment", every_s=0.05)
-            if asked == "hand_enrolled":
-                return placements
-            if asked == "enrollment_failed":
-                raise HeatprintError(f"the enrollment of {name} failed")
+        admin = self.host.process("enroll", name, "--at", self.name, "--consent", "simulated")
+        self.callback(admin.stop)
+        admin.start()
+
+        def asked_or_done() -> bool:
+            return self.door.prompts[-1] == Prompt.PLACE_HAND or admin.finished()
+
+        placements = 0
+        while until(asked_or_done, f"the enrollment of {name}") and not admin.finished():
             self.present(next_placement())
             placements += 1
+        return placements
 
     def _rest(self, plate: PlateEmulator) -> None:
         """The terminal has to see the hand leave, and then the plate as the next hand finds it."""
         plate.speed = max(self.speed, _RESTING_SPEED)
         _let_pass(plate, _BETWEEN_HANDS_S / 2)
-        plate.jump(self.cooling_s)
+        plate.jump(_COOLING_S)
         _let_pass(plate, _BETWEEN_HANDS_S / 2)
         plate.speed = self.idle_speed
-
-    def _enrollment_news(self, after: int) -> str | None:
-        self.daemon.output()
-        if self.door.prompts[-1] == Prompt.PLACE_HAND:
-            return "place"
-        happened = {entry["what"] for entry in self.host.run("events", "--after", after)}
-        return min(happened & {"hand_enrolled", "enrollment_failed"}, default=None)
 
     def _provision(self, key: bytes) -> None:
         """The emulator knows its own offsets, which saves the wait of `edge calibrate`."""
