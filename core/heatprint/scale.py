@@ -15,6 +15,7 @@ _RATES = np.array([0.5, 0.1, 0.01, 0.001])
 _POINTS = -10 * np.log10(_RATES)
 _DEVIATES = np.array([NormalDist().inv_cdf(rate) for rate in _RATES])
 _TRUSTED_POINTS = 60.0
+_MARGIN_POINTS = 3.0  # an estimate is too kind half of the time
 _PEOPLE_TO_LOOSEN = 10  # resampling fewer says too little about those who were not enrolled
 _PAIRS_IN_TAIL = 4  # so that one pair of lookalikes does not set the scale
 _RESAMPLES = 200
@@ -54,10 +55,11 @@ class Scale(msgspec.Struct, frozen=True):
 
     def score(self, distance: float) -> Score:
         prior = points = self.prior.score(distance)
+        if self.estimate:
+            estimate = self.estimate.score(distance)
+            points = min(points, max(estimate - _MARGIN_POINTS, estimate / 2))
         if self.bound:
             points = max(points, self.bound.score(distance))
-        if self.estimate:
-            points = min(points, self.estimate.score(distance))
         return Score(points, "prior" if points == prior else "site")
 
 

@@ -24,7 +24,7 @@ class Rise(PlateMethod[RiseMap, Discriminant, Surface]):
     basis_type = Discriminant
     template_type = Surface
     # As for simulated people who differ half as much as the simulator's usual ones.
-    prior = Curve((0.138, 0.108, 0.092, 0.083))
+    prior = Curve((0.123, 0.096, 0.081, 0.073))
 
     def extract(self, capture: Recording) -> RiseMap | Unsuitable:
         return rise_map(capture)

@@ -109,10 +109,14 @@ def misfit(laid: Overlay) -> Misfit:
     gains = [0.15 * max(laid.skin_scale, 1) * FLUSHES, 0.5 * laid.skin]
     if laid.leftover is not None:
         gains.append(laid.skin * laid.leftover)
-    pressed = laid.partial * (0.2 + 1.5 * smoothed(laid.rise, 4) ** 3)  # hollows, more than edges
-    amounts, residual = _explain(laid, [laid.expected * np.vstack(gains), pressed * LEANS])
+    # Pressure fills hollows and creases, and moves their walls, far more than it moves the outline.
+    around = smoothed(laid.rise, 4)
+    hollows = 1.5 * np.maximum(around - laid.rise, 0)
+    walls = 0.2 * laid.partial + around**3 * (laid.partial + 6 * np.hypot(*laid.slopes))
+    patches = [laid.expected * np.vstack(gains), hollows * LEANS, walls * LEANS]
+    amounts, residual = _explain(laid, patches)
     weights = laid.weights(MISFIT)
-    return Misfit(residual * np.sqrt(weights), _REDUNDANCY * float(amounts @ amounts))
+    return Misfit(residual * np.sqrt(weights), 1.5 * float(amounts @ amounts))
 
 
 def ridge(ways: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
