@@ -16,7 +16,7 @@ upgrade() {
     [[ $ROLE != host ]] || step "cut the host off from its terminals" begin_trial
     step "switch to the new release and settings" configure
     if [[ $ROLE == host ]]; then
-        step "try the host" try_host
+        step "see the host stay healthy" try_host
         step "start $UNIT" start  # once it is ready it takes records, so there is no way back
     else
         prepare_boards
@@ -82,19 +82,25 @@ end_trial() {
 }
 
 start() {
-    local since
-    since=$(date +@%s)
-    systemctl start "$UNIT" 2>/dev/null && return 0
-    say "$(journalctl --unit "$UNIT" --since "$since" --lines 15 --output cat --no-pager)"
-    return 1
+    STARTED=$(date +@%s)
+    systemctl start "$UNIT" 2>/dev/null || fail_with_journal
+}
+
+start_healthy() {
+    start && { stays_healthy || fail_with_journal; }
 }
 
 # Healthy, and still the same process a little later: one that keeps crashing looks well at times.
-start_healthy() {
+stays_healthy() {
     local run
-    start && run=$(systemctl show --value --property InvocationID "$UNIT") &&
+    run=$(systemctl show --value --property InvocationID "$UNIT") &&
         quietly check_health && sleep "$SETTLE_S" && quietly check_health &&
         [[ $run == "$(systemctl show --value --property InvocationID "$UNIT")" ]]
+}
+
+fail_with_journal() {
+    say "$(journalctl --unit "$UNIT" --since "$STARTED" --lines 15 --output cat --no-pager)"
+    return 1
 }
 
 roll_back() {
@@ -127,6 +133,7 @@ keep_backup() {
 }
 
 restore_state() {
+    say "Putting the saved data back."
     systemctl stop "$UNIT"
     find "$STATE" -mindepth 1 -delete  # the folder itself may be a mount point
     cp -a "$STATE.before/state/." "$STATE"
