@@ -52,19 +52,17 @@ class Door(EmulatedTerminal):
         things = [self.hand(card) for _ in range(4)]
         if self.kind == "plate":
             things = [plate.record(each, self._rng, 12, FAST_PLATE) for each in things]
-        with self._site() as site, site.writing() as tx:
-            hands.save(tx, self._id(card), "right", self.kind, things)
-        self.wait_for_template(card)
-        return card
+        person = self.host.run("people", "show", f"card:{card}")[0]["id"]
 
-    def wait_for_template(self, card):
-        def made():
+        def has_template():
             with site.reading() as tx:
                 return tx.count(store.templates, person=person)
 
-        person = self._id(card)
-        with self._site() as site:
-            eventually(made, timeout_s=180)
+        with closing(Site(load_settings(self.host.settings_file, Settings), "test")) as site:
+            with site.writing() as tx:
+                hands.save(tx, person, "right", self.kind, things)
+            eventually(has_template, timeout_s=180)
+        return card
 
     def hand(self, seed):
         person, visit = self._visit(seed)
@@ -112,9 +110,3 @@ class Door(EmulatedTerminal):
     def _visit(self, seed):
         visit = Visit.random(self._rng, pegged=self.kind == "plate", restlessness=0.5)
         return Person.random(seed), replace(visit, room_c=FAST_PLATE.room_c)
-
-    def _id(self, card):
-        return self.host.run("people", "show", f"card:{card}")[0]["id"]
-
-    def _site(self):
-        return closing(Site(load_settings(self.host.settings_file, Settings), "test"))

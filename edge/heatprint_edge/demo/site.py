@@ -56,6 +56,11 @@ class Process:
             raise HeatprintError(f"`heatprint {self._command[3]}` failed: {text[-2000:]}")
         return text
 
+    def finished(self) -> bool:
+        """Raises if it has failed."""
+        self.output()
+        return self._running is not None and self._running.returncode == 0
+
     def stop(self, kill: bool = False) -> int | None:
         """Its exit status."""
         running, self._running = self._running, None
@@ -76,12 +81,16 @@ class Host:
         folder.mkdir()
         self.settings_file = folder / "host.toml"
         self._prefix = ["host", "--settings", str(self.settings_file)]
-        self.daemon = Process(folder / "log", *self._prefix, "serve")
+        self.daemon = self.process("serve")
         self.run("init", "--listen", f"tcp://127.0.0.1:{_free_port()}", "--time-zone", time_zone)
 
     def start(self) -> None:
         self.daemon.start()
         until(lambda: "Serving" in self.daemon.output(), "the host")
+
+    def process(self, command: str, *arguments: object) -> Process:
+        log = self.settings_file.with_name(f"{command}.log")
+        return Process(log, *self._prefix, command, *arguments)
 
     def run(self, *arguments: object) -> list[Any]:
         """The JSON lines of an admin's command, which runs in this process to save a start."""

@@ -87,11 +87,15 @@ class Story:
         gate, after = self._gate, self._host.newest()
         unlocks = len(gate.door.unlocks)
         asked = gate.swipe(card) == Prompt.PLACE_HAND
+        prompts = len(gate.door.prompts)
         with gate.holding(thing):
-            entry = self._host.wait_for(after, kind="decision", door=gate.name)
-            time.sleep(0 if asked else _IGNORED_HAND_S)
+            if asked:
+                gate.wait_for_result(prompts)  # the lamp follows the lock, and the log precedes it
+            else:
+                time.sleep(_IGNORED_HAND_S)
             assert isinstance(gate.sensor, PlateEmulator)
             picture = heat_map(gate.sensor.snapshot(), self._console.color_system is not None)
+        entry = self._host.wait_for(after, kind="decision", door=gate.name)
         opened = len(gate.door.unlocks) > unlocks
         row = Table.grid(padding=(0, 3))
         row.add_row(picture, f"[bold]{title}[/]\n\n{_describe(entry, opened)}")

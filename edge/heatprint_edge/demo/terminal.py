@@ -118,6 +118,9 @@ class EmulatedTerminal(ExitStack):
         # A daemon that is compiling its first kernels drops cards, and a person would try again.
         return until(answer_to_a_swipe, f"the lamp of terminal {self.name}", every_s=1.0)
 
+    def wait_for_result(self, after: int) -> Prompt:
+        return self.wait_for_lamp(lambda prompt: prompt not in _UNFINISHED, after)
+
     def wait_for_lamp(self, wanted: Callable[[Prompt], bool], after: int) -> Prompt:
         def shown() -> Prompt | None:
             self.daemon.output()
