@@ -106,7 +106,8 @@ def test_bad_usage_is_named():
     assert "nobody named 'Bob'" in refusal(*verify, "plate.gallery", "--as", "Bob")
     assert "does not exist" in refusal(*verify, "absent")
     assert "not a Heatprint gallery" in refusal(*verify, "blank.png")
-    assert "positive" in refusal(*verify, "plate.gallery", "--mm-per-pixel", "nan")
+    for scale in ("nan", 0, 1e-300, 1e300):
+        assert "positive" in refusal(*verify, "plate.gallery", "--mm-per-pixel", scale)
     assert "no folder for a person" in refusal("enroll", "--gallery", "new", f"plate/{ANN}")
 
 

@@ -82,7 +82,7 @@ def _footage(arrays: dict[str, np.ndarray]) -> Footage:
     check_size(*frames.shape)
     if seconds is not None and (seconds.shape != frames.shape[:1] or np.isnan(seconds).any()):
         raise HeatprintError("'seconds' must hold one time a frame")
-    if scale is not None and not (scale.size == 1 and scale.item() > 0):
+    if scale is not None and not (scale.size == 1 and scale.item() >= 1e-6):
         raise HeatprintError("'mm_per_pixel' must be one positive number")
     return Footage(
         frames.astype(np.float32, copy=False),

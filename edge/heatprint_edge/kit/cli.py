@@ -9,7 +9,7 @@ import click
 
 from heatprint.camera.surfaces import SURFACES
 from heatprint.cli.output import emit, json_option, warn
-from heatprint.cli.reading import counts_option, scale_option
+from heatprint.cli.reading import counts_option, plausible, scale_option
 from heatprint.errors import HeatprintError
 from heatprint_edge.kit.case import LOG, Case, Particulars, sha256_of
 from heatprint_edge.kit.custody import Entry
@@ -136,7 +136,7 @@ def add(folder: Path, files: tuple[Path, ...], particulars: Particulars) -> None
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     help="Real captures, for likelihood ratios: <person>/reference/, and prints beside it.",
 )
-@click.option("--validation-mm-per-pixel", type=click.FloatRange(0.001, 100), help="Their scale.")
+@click.option("--validation-mm-per-pixel", type=float, callback=plausible, help="Their scale.")
 @_particulars
 @json_option
 def examine(folder: Path, gallery: Path | None, as_json: bool, **options: Any) -> None:
