@@ -15,7 +15,7 @@ from heatprint_edge.drivers.camera import Frame
 from heatprint_edge.emulators.camera import CameraEmulator
 from heatprint_edge.kit import recorder
 from heatprint_edge.kit.case import Case, Particulars
-from heatprint_edge.kit.sources import Source, replay
+from heatprint_edge.kit.sources import Source, open_source, replay
 from tests.support import HEATPRINT, eventually, heatprint, program
 
 TAPE = "originals/001-recording.tape"
@@ -77,6 +77,11 @@ def test_a_replay_is_recorded_frame_for_frame(tmp_path):
     assert (tape.frames == frames).all()
     assert tape.seconds == pytest.approx([0, 0.01, 0.02, 0.05])
     assert (tape.radiometric, tape.mm_per_pixel, tape.simulated) == (False, 2.0, True)
+
+
+def test_the_simulation_stands_in_for_an_unlisted_surface():
+    source = open_source("simulated", Particulars(surface="other"), None)
+    assert next(filter(None, source.frames)).celsius.shape == (120, 160)
 
 
 def test_without_a_camera_it_says_so_at_once(tmp_path):

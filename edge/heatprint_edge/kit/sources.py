@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from heatprint.camera.calibration import FlatField
+from heatprint.camera.surfaces import SURFACES
 from heatprint.captures import Footage
 from heatprint.errors import HeatprintError
 from heatprint.readers import read_capture
@@ -32,7 +33,7 @@ class Source(NamedTuple):
 
 def open_source(name: str | None, particulars: Particulars, flat_field: Path | None) -> Source:
     if name == "simulated":
-        return _simulated(particulars.surface or "plastic")
+        return _simulated(particulars.surface if particulars.surface in SURFACES else "plastic")
     if name is None or is_relay(name) or Path(name).is_char_device():
         field = FlatField.load(flat_field) if flat_field else None
         return Source("relay" if is_relay(name) else "camera", _live(name, field))
