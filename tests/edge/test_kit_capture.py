@@ -10,6 +10,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from heatprint.captures import Footage
+from heatprint.errors import HeatprintError
 from heatprint.readers import read_capture
 from heatprint_edge.drivers.camera import Frame
 from heatprint_edge.emulators.camera import CameraEmulator
@@ -82,6 +83,11 @@ def test_a_replay_is_recorded_frame_for_frame(tmp_path):
 def test_the_simulation_stands_in_for_an_unlisted_surface():
     source = open_source("simulated", Particulars(surface="other"), None)
     assert next(filter(None, source.frames)).celsius.shape == (120, 160)
+
+
+def test_a_flat_field_that_would_not_be_applied_is_refused(tmp_path):
+    with pytest.raises(HeatprintError, match="only to a live camera"):
+        open_source("simulated", Particulars(), tmp_path / "flat")
 
 
 def test_without_a_camera_it_says_so_at_once(tmp_path):

@@ -32,11 +32,13 @@ class Source(NamedTuple):
 
 
 def open_source(name: str | None, particulars: Particulars, flat_field: Path | None) -> Source:
-    if name == "simulated":
-        return _simulated(particulars.surface if particulars.surface in SURFACES else "plastic")
     if name is None or is_relay(name) or Path(name).is_char_device():
         field = FlatField.load(flat_field) if flat_field else None
         return Source("relay" if is_relay(name) else "camera", _live(name, field))
+    if flat_field:  # the custody log would claim a correction that was never made
+        raise HeatprintError("--flat-field applies only to a live camera")
+    if name == "simulated":
+        return _simulated(particulars.surface if particulars.surface in SURFACES else "plastic")
     try:
         return replay(read_footage(Path(name), particulars))
     except HeatprintError as error:
