@@ -82,6 +82,13 @@ def test_a_mirrored_picture_is_ranked_without_degrees_and_text_stays_text(scene,
     assert ", mirrored," in report and "without temperatures" in report
 
 
+def test_the_report_names_whoever_examined(scene, case):
+    run("kit", "note", case, "--examiner", "At the scene")
+    examined(case, "--gallery", scene / "gallery", "--examiner", "In the lab")
+    run("kit", "report", case)
+    assert "<th>Examiner<td>In the lab" in (case / "report.html").read_text()
+
+
 def test_foil_holds_no_print(scene, case):
     [line] = examined(case, "--gallery", scene / "gallery", "--surface", "foil")
     assert (line["outcome"], line["reason"]) == ("unsuitable", "surface_holds_no_print")

@@ -38,7 +38,7 @@ def write_report(case: Case) -> Path:
     html = render(
         "report.html",
         case=case.name,
-        particulars=case.particulars(),
+        examiner=case.particulars(*(e.settings for e in case.entries("examine")[-1:])).examiner,
         written_utc=datetime.now(UTC),
         version=__version__,
         examination=examination,
