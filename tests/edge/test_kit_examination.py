@@ -129,6 +129,9 @@ def test_ratios_need_a_validation_set_and_an_exhibit_that_are_not_simulated(scen
     for person in range(20, 32):
         save_as_if_real(lab / f"{person}/reference/1.npz", print_of(person, 0))
         save_as_if_real(lab / f"{person}/table/1.npz", print_of(person, 1))
+    (lab / "22/table/Thumbs.db").touch()
+    (lab / "22/table/monday").mkdir()
+    (lab / "22/table/1.npz").rename(lab / "22/table/monday/1.npz")
     run("kit", "add", case, scene / "gloved.npz")
     options = case, "--gallery", scene / "gallery"
     assert examined(*options)[0]["candidates"][0]["likelihood_ratio"] is None

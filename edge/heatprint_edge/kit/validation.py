@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 
 from heatprint.captures import Unsuitable
+from heatprint.disk import visible
 from heatprint.errors import HeatprintError
 from heatprint.model import Features, Model, extract
 from heatprint_edge.kit.case import Particulars, sha256_of
@@ -35,7 +36,7 @@ def validate(folder: Path, model: Model, mm_per_pixel: float | None) -> Validati
     references: dict[str, list[Features]] = {}
     prints = []
     for path, _, features in usable:
-        person, visit, _ = path.parts
+        person, visit, *_ = path.parts
         if visit == "reference":
             references.setdefault(person, []).append(features)
         else:
@@ -56,7 +57,9 @@ def _read(folder: Path, model: Model, mm_per_pixel: float | None) -> Iterator[_F
     seen: dict[str, Path] = {}
     if not any(folder.glob("*/reference")):
         raise HeatprintError(f"{folder} holds no <person>/reference/ folder")
-    for path in sorted(folder.glob("[!.]*/[!.]*/[!.]*")):
+    for path in sorted(folder.glob("*/*/**/*")):
+        if path.is_dir() or not visible(path, folder):
+            continue
         try:
             footage = read_footage(path, Particulars(mm_per_pixel=mm_per_pixel))
         except HeatprintError as error:
