@@ -3,10 +3,9 @@
 import fcntl
 import getpass
 import hashlib
-import os
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import BinaryIO
@@ -14,7 +13,7 @@ from typing import BinaryIO
 import msgspec
 
 from heatprint import __version__
-from heatprint.disk import sync_folder, write_private
+from heatprint.disk import locked, sync_folder, write_private
 from heatprint.errors import HeatprintError
 from heatprint_edge.kit.custody import Entry, Setting, Step, loggable, read_log
 
@@ -90,12 +89,12 @@ class Case:
         ]
 
     def log(self, step: Step, settings: Mapping[str, Setting], file: str | None = None) -> Entry:
-        with self._locked():
+        with locked(self.folder):
             return self._append(step, settings, file, self.folder / file if file else None)
 
     def keep(self, step: Step, settings: Mapping[str, Setting], name: str, data: bytes) -> Entry:
         """Put a new file into the case, under a name such as "results/report.html"."""
-        with self._locked():
+        with locked(self.folder):
             write_private(self.folder / _DRAFT, data)
             entry = self._append(step, settings, self._numbered(name), self.folder / _DRAFT)
             self._place_draft()
@@ -103,7 +102,7 @@ class Case:
 
     def start(self, settings: Mapping[str, Setting]) -> tuple[str, BinaryIO]:
         """Open a new recording, which stays locked for as long as its process writes to it."""
-        with self._locked():
+        with locked(self.folder):
             file = self._numbered("originals/recording.tape")
             self._append("start", settings, file, None)
             stream = (self.folder / file).open("xb")
@@ -114,7 +113,7 @@ class Case:
     def recover(self) -> list[str]:
         """Hash and log the recordings that a power cut left open, exactly as they lie."""
         recovered = []
-        with self._locked():
+        with locked(self.folder):
             self._place_draft()
             for file, entry in self._files().items():
                 if entry.step != "start" or not (self.folder / file).exists():
@@ -127,7 +126,7 @@ class Case:
 
     def problems(self) -> list[str]:
         """Whatever has changed since it was logged."""
-        with self._locked():
+        with locked(self.folder):
             return [*self._log_problems(), *self._file_problems()]
 
     def require_intact(self) -> None:
@@ -202,12 +201,3 @@ class Case:
     def _read(self, name: str) -> bytes:
         path = self.folder / name
         return path.read_bytes() if path.exists() else b""
-
-    @contextmanager
-    def _locked(self) -> Iterator[None]:
-        descriptor = os.open(self.folder, os.O_RDONLY)
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
-            yield
-        finally:
-            os.close(descriptor)

@@ -116,17 +116,16 @@ def _finding(
         return Finding(exhibit, "unsuitable", "no_fingers")
     # Frames from a socket cannot be told from an emulator's.
     ratios = validation.ratios if validation and exhibit.origin in ("camera", "file") else None
-    ranked = gallery.rank(probe, top)
-    first, found = ranked[0][0], ranked[0][1].points >= gallery.needed_score
+    found = gallery.search(probe, top)
     return Finding(
         exhibit,
-        outcome="candidate" if found else "nobody",
-        reason=None if found else "no_match",
-        candidates=[_candidate(person, score, ratios) for person, score in ranked],
+        found.outcome,
+        found.reason,
+        candidates=[_candidate(person, score, ratios) for person, score in found.candidates],
         prints=len(hands),
         quality=quality_of(hands[0]),
         age=age_of(footage, surface),
-        comparison=compare(probe, gallery.templates[first]),
+        comparison=compare(probe, gallery.templates[found.candidates[0][0]]),
     )
 
 
