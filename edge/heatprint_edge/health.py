@@ -25,7 +25,7 @@ class Health:
             "sensor": self.sensor_fault(),
             "door_board": self.board_fault,
             "panel": parts.output.fault,
-            "storage": parts.memory.fault or parts.replica.fault,
+            "storage": self._storage_fault(),
             "gallery": self._gallery_fault(),
             "hand_only": self._hand_only_fault(),
             "host": None if parts.uplink.connected else parts.uplink.fault or "not reached yet",
@@ -58,6 +58,12 @@ class Health:
             self._model_fault = None
         except HeatprintError as error:
             self._model_fault = f"the host's model cannot be used: {error}"
+
+    def _storage_fault(self) -> str | None:
+        parts = self._parts
+        # While the host takes the events, the outbox's fault comes and goes with each one.
+        unrecorded = None if parts.uplink.connected else parts.outbox.fault
+        return parts.memory.fault or parts.replica.fault or unrecorded
 
     def _gallery_fault(self) -> str | None:
         entry = self._parts.settings.entry

@@ -16,7 +16,7 @@ from tests.support import eventually, missing
 
 @pytest.mark.parametrize("kind", ["plate", "camera"])
 def test_a_sensor_that_is_unplugged_or_sends_nonsense(new_door, kind):
-    door = new_door(kind)
+    door = new_door(kind, "[entry]\nhand_wait_s = 120.0")
     card, cleaner = door.add_owner(), door.add("--card-only")
     door.start()
     assert door.doctor() == (0, {})
@@ -144,6 +144,19 @@ def test_a_full_disk(new_door):
     door.recorded(what="storage_fault", active=False)
 
 
+def test_an_outbox_that_cannot_be_opened_is_named_when_it_stops_the_door(new_door):
+    door = new_door()
+    card = door.add("--card-only")
+    outbox = door.settings.state / "outbox.db"
+    outbox.unlink(missing_ok=True)
+    outbox.mkdir()  # as good as a file that root has left behind
+    door.start()
+    door.host.daemon.stop()
+    eventually(lambda: "host" in door.faults())
+    assert door.swipe(card) == Prompt.FAULT
+    assert "outbox.db" in door.faults()["storage"]
+
+
 def test_every_file_of_the_state_is_damaged(new_door):
     door = new_door(tables="[lockout]\ndoor_s = 1.0")
     card = door.add_owner()
@@ -151,9 +164,9 @@ def test_every_file_of_the_state_is_damaged(new_door):
     door.daemon.stop(kill=True)
     for path in filter(os.path.isfile, door.settings.state.iterdir()):
         path.write_bytes(random.Random(0).randbytes(path.stat().st_size))
-    door.sensor.speed = door.speed  # for its new calibration
     door.start_alone()
     assert door.swipe(card) in (Prompt.FAULT, Prompt.WAIT)
+    door.sensor.speed = door.speed  # for its new calibration
     door.wait_until_ready()
     for part in ("outbox", "gallery", "lockouts"):
         door.recorded(what="state_rebuilt", detail=part)
