@@ -15,14 +15,14 @@ from tests.system.doors import STRANGER, TIME_ZONE
 
 @pytest.mark.parametrize("kind", ["plate", "camera"])
 def test_only_the_enrolled_live_hand_of_a_current_member_gets_in(new_door, kind):
-    door = new_door(kind, "[entry]\nhand_only = true")
+    door = new_door(kind, "[entry]\nhand_only = true\nhand_wait_s = 120.0")
     card = door.add()
     door.start()
     assert door.swipe(card) == Prompt.REFUSED
     assert door.enroll(f"card:{card}", lambda: door.hand(card)) >= 4  # three, and the trial
-    eventually(lambda: door.swipe(card) == Prompt.PLACE_HAND, timeout_s=180)
+    door.wait_until_ready()
 
-    assert door.present(door.hand(STRANGER)) == Prompt.TRY_AGAIN
+    assert door.attempt(card, door.hand(STRANGER)) == Prompt.TRY_AGAIN
     assert door.attempt(card, door.fake(card)) == Prompt.TRY_AGAIN
     door.recorded(outcome="reject", liveness="failed")
     eventually(lambda: door.door.prompts[-1] == Prompt.IDLE)
