@@ -59,7 +59,9 @@ def _load(data: bytes) -> dict[str, np.ndarray]:
         arrays = {name: np.asarray(file[name]) for name in _NAMES if name in file}
     for name, array in arrays.items():
         if array.dtype.kind not in "biuf" or (np.abs(array) > _LARGEST).any():
-            raise HeatprintError(f"the array {name!r} must hold finite numbers, up to {_LARGEST:.0e}")
+            raise HeatprintError(
+                f"the array {name!r} must hold finite numbers, up to {_LARGEST:.0e}"
+            )
     return arrays
 
 
