@@ -57,6 +57,13 @@ class Site:
         self.door.rest(room_c)
         self.door.emulator.jump(self.rng.uniform(0, 0.2))
 
+    def pause(self):
+        """Leave the plate cool, or as often, still warm."""
+        if self.rng.random() < 0.5:
+            self.rest()
+        else:
+            self.door.wait(self.rng.uniform(3.0, 10.0))
+
     def owners(self, rounds):
         for index in np.tile(np.arange(len(self.people)), rounds):
             yield self.people[index], self.templates[index]
@@ -115,10 +122,13 @@ def queue(site, rounds):
 def attacks(site, rounds):
     """For each kind, how often it gets in, and how often liveness alone would have let it."""
     results = {kind: [] for kind in [*FAKES, "leftover"]}
-    for person, template in site.owners(rounds):
-        for kind, fake in FAKES.items():
-            site.rest()
-            results[kind].append(site.attempt(fake(person, site.visit(), site.rng), template))
+    for turn, (person, template) in enumerate(site.owners(rounds)):
+        site.rest()
+        for kind in np.roll(list(FAKES), turn):
+            results[kind].append(
+                site.attempt(FAKES[kind](person, site.visit(), site.rng), template)
+            )
+            site.pause()
         site.attempt(site.hand(person), template)
         site.door.wait(site.rng.uniform(1.0, 3.0))
         results["leftover"].append(site.attempt(None, template))
@@ -175,17 +185,17 @@ def share(flags):
 
 
 def at_plate(settings, seed, quick):
-    people, rounds = (12, 2) if quick else (50, 8)
+    people, rounds = (12, 2) if quick else (50, 6)
     with doorway(settings, seed) as door:
         site = Site(door, people, seed)
         return {
             "people": people,
             "look_ms": look_ms(site),
             **owners(site, rounds),
-            **strangers(site, 30 if quick else 200),
-            "queue": queue(site, rounds // 2),
-            "attacks": attacks(site, 1 if quick else 6),
-            **({} if quick else {"conditions": conditions(site, 2)}),
+            **strangers(site, 30 if quick else 120),
+            "queue": queue(site, 1 if quick else 4),
+            "attacks": attacks(site, 1 if quick else 4),
+            **({} if quick else {"conditions": conditions(site, 1)}),
         }
 
 

@@ -22,7 +22,8 @@ _LIFT_C = 0.2  # by which most of those must fall
 _COOL_C = 1.3  # how far above the rest of the plate they may be, for an enrollment
 _MEMORY_S = 4.0
 _LEAST_COOLING_PER_S = 0.025
-_FIRST_LOOK_SENSORS, _FIRST_LOOK_S, _LOOK_SPACING = 540, 0.7, 1.4
+_FIRST_LOOK_SENSORS, _LOOK_SPACING = 540, 1.4
+_FIRST_LOOK_S, _FIRST_WARM_LOOK_S = 0.7, 1.9
 _COMPLETE_S, _LONGEST_S = 4.5, 9.5
 _SCANS = 32
 _KEPT_AGES = (1, 2, 3, 4, 8, 12)  # of the requests before a touch, counting back
@@ -62,7 +63,9 @@ class _Contact:
         self.start_s = self.peak_s = start_s
         self.lowest_c = self.highest_c = lowest_c  # of each sentinel
         self.read = 0  # sensors of the round
-        self.stage, self.next_look_s, self.next_kept_s = 0, _FIRST_LOOK_S, 0.0
+        self.stage, self.next_kept_s = 0, 0.0
+        # At first, earlier heat drowns the skin's pattern, and a cast may pass by chance.
+        self.next_look_s = _FIRST_LOOK_S if self.cool else _FIRST_WARM_LOOK_S
         self.complete = False
         self._celsius, self._seconds = np.full((2, _SCANS, SENSORS), np.nan, np.float32)
         self._counts = np.zeros(SENSORS, int)
@@ -105,7 +108,7 @@ class PlateWatch:
         return np.concatenate([_ORDER.take(self._next + np.arange(count), mode="wrap"), SENTINELS])
 
     def step(self, readings: Readings) -> Presentation | None:
-        """Take the calibrated answer to `wanted`. None while nobody is touching."""
+        """Take the calibrated answer to `wanted`. None unless a hand is on, or has just left."""
         sensors, celsius, seconds = readings
         readings = Readings(sensors, celsius - self._drift_c[sensors], seconds)
         self._sensor_s = max((seconds[-1] - seconds[0]) / (len(sensors) - 1), 1e-6)
@@ -162,7 +165,7 @@ class PlateWatch:
         self._next = 0
         return contact
 
-    def _follow(self, contact: _Contact, readings: Readings) -> Presentation:
+    def _follow(self, contact: _Contact, readings: Readings) -> Presentation | None:
         now_s, others = readings.seconds[-1], len(readings.sensors) - len(SENTINELS)
         sentinels_c = (readings.celsius[others:] + self._recent[-2].celsius[-len(SENTINELS) :]) / 2
         # Under a cool hand a warm plate may still fall, though more slowly than when bare.
@@ -176,10 +179,11 @@ class PlateWatch:
             self._contact, self._quiet_since_s, self._next = None, now_s, 0
             self._forget(contact.peak_s + _REQUEST_S / 2)
             return self._present(contact, contact.peak_s - _REQUEST_S, lifted=True)
-        if fall_c < _LIFT_C / 3:
-            contact.peak_s = now_s
         if not contact.complete:
             self._grow(contact, readings, others)
+        if fall_c > _LIFT_C / 4:
+            return None  # the hand may have gone, and must not serve a card that comes now
+        contact.peak_s = now_s
         return self._present(contact, now_s)
 
     def _grow(self, contact: _Contact, readings: Readings, others: int) -> None:
