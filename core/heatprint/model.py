@@ -52,7 +52,7 @@ class Model:
         self.hash = hashlib.sha256(data).hexdigest()[:16]
         self.method = method_named(stored.method)
         self.scale = stored.scale
-        self._basis = unpack(stored.basis, self.method.basis_type)
+        self._basis = _read(stored.basis, self.method.basis_type)
 
     @classmethod
     def fit(cls, method: AnyMethod, people: Sequence[Sequence[Features]]) -> "Model":
@@ -83,7 +83,14 @@ class Model:
     def open(self, templates: Sequence[Template]) -> list[Any]:
         if any(template.model_hash != self.hash for template in templates):
             raise HeatprintError("a template was made under another model")
-        return [unpack(template.body, self.method.template_type) for template in templates]
+        return [_read(template.body, self.method.template_type) for template in templates]
+
+
+def _read(data: bytes, shape: type[Any]) -> Any:
+    try:
+        return unpack(data, shape)
+    except msgspec.DecodeError as error:
+        raise HeatprintError(f"a model or a template is damaged: {error}") from error
 
 
 def _strangers(

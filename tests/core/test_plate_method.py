@@ -10,7 +10,7 @@ from heatprint.captures import Recording, Unsuitable
 from heatprint.errors import HeatprintError
 from heatprint.kernels.plate.spline import KNOTS, sample
 from heatprint.methods import method_named
-from heatprint.model import Model
+from heatprint.model import Model, Template
 from heatprint.plate.geometry import SENSORS, SHAPE
 from heatprint.plate.registration import HOME_MM
 from heatprint.plate.surface import fit_knots
@@ -142,11 +142,13 @@ def test_one_enrolled_person_works_and_errs_toward_rejecting(references, rng, ca
     assert {verdict.score.basis for verdict in owner} == {"prior"}
 
 
-def test_a_template_of_another_model_is_an_error(references):
+def test_a_damaged_template_or_one_of_another_model_is_an_error(references):
     one, other = Model.fit(RISE, references[:1]), Model.fit(RISE, references[:3])
     warm_up(one)
     with pytest.raises(HeatprintError, match="another model"):
         other.scores(references[0][0], [one.template(references[0])])
+    with pytest.raises(HeatprintError, match="damaged"):
+        one.scores(references[0][0], [Template(one.hash, b"junk")])
 
 
 @settings(max_examples=60)
