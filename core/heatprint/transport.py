@@ -11,10 +11,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from heatprint.kernels.transport.ascent import ascend, separations
 from heatprint.kernels.transport.checks import FAULTS, first_fault
-from heatprint.kernels.transport.cones import Frame, framed, quick_bounds, surely_beyond
+from heatprint.kernels.transport.cones import Frame, framed, quick_bounds
 from heatprint.kernels.transport.slices import BLOCKS, block_sums, vector_bounds
 from heatprint.kernels.transport.solve import solve
+from heatprint.kernels.transport.tips import guess_tips, ramps_of
 
 MAX_POINTS = 20_000  # a pair takes 4 bytes for each combination of points
 
@@ -24,8 +26,8 @@ _ANGLES = np.pi * np.arange(_LINES) / _LINES
 _DIRECTIONS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)]) * np.sin(np.pi / (2 * _LINES))
 _LENGTH = _LINES * BLOCKS
 _BATCH = 96  # sets screened at once
-_PROMISING = 0.75  # a bound below this share of the limit will probably lower it
-_STEEPEST = 0.94  # as much as the quick bound can rely on
+_PROMISING = 0.9  # a bound below this share of the goal may well lower it
+_SHORTFALL = 1.03  # a distance is seldom more than this times the bound where its ascent ended
 _NO_PLAN = np.empty((0, 3))
 
 Weights = ArrayLike | None
@@ -90,7 +92,11 @@ class EmdIndex:
 
     @cached_property
     def _sets(self) -> "_Sets":
-        return _Sets.of(list(map(_checked, *self._given)))
+        point_sets, weights = self._given
+        is_stack = isinstance(point_sets, np.ndarray) and point_sets.ndim == 3 and len(point_sets)
+        if is_stack and all(own is None for own in weights):
+            return _Sets.of_stack(np.asarray(point_sets))
+        return _Sets.of(list(map(_checked, point_sets, weights)))
 
     def lower_bounds(self, x: ArrayLike, weights: Weights = None) -> np.ndarray:
         """For each set, a number that its distance to x is not below."""
@@ -102,7 +108,8 @@ class EmdIndex:
         """Distances and indices of up to k sets, nearest first. Of equals, the earlier wins."""
         if k < 1:
             raise ValueError(f"k must be at least 1, not {k}")
-        best = _Search(self._sets, self.vectors, *_checked(x, weights), k, within).run()
+        probe = _checked(x, weights)
+        best = _Search(self._sets, self.vectors, *probe, k).run(float(within)) if len(self) else []
         return np.array([distance for distance, _ in best]), np.array([i for _, i in best], int)
 
     def nearest_many(
@@ -131,77 +138,95 @@ class _Sets(NamedTuple):
         points, weights = zip((np.empty((0, 2)), np.empty(0)), *sets, strict=True)
         return cls(np.concatenate(points), np.concatenate(weights), np.c_[ends[:-1], ends[1:]])
 
+    @classmethod
+    def of_stack(cls, stack: np.ndarray) -> "_Sets":
+        """Even sets of one size, checked in one pass: one by one takes longer than a search."""
+        size = len(_checked(stack[0], None)[0])
+        points = np.array(stack, np.float64, order="C").reshape(-1, 2)
+        weights, starts = np.ones(len(points)), np.arange(0, len(points), size)
+        if fault := first_fault(points, weights):
+            raise ValueError(FAULTS[fault])
+        return cls(points, weights, np.c_[starts, starts + size])
+
     def one(self, index: int) -> tuple[np.ndarray, np.ndarray]:
         start, end = self.spans[index].tolist()
         return self.points[start:end], self.weights[start:end]
 
 
 class _Search:
-    """A set must get past three lower bounds, each tighter and dearer, before it is solved."""
+    """A set must get past three lower bounds, each tighter and dearer, before it is solved.
+
+    Sets are sifted against a goal, which is a guess at the k-th distance, so that few are solved
+    only to be displaced. None is dropped on that guess: if it was too low, sifting goes on.
+    """
 
     def __init__(
-        self,
-        sets: _Sets,
-        vectors: np.ndarray,
-        x: np.ndarray,
-        weights: np.ndarray,
-        k: int,
-        within: float,
+        self, sets: _Sets, vectors: np.ndarray, x: np.ndarray, weights: np.ndarray, k: int
     ) -> None:
-        self._sets, self._vectors, self._k, self._limit = sets, vectors, k, float(within)
-        self._probe, self._vector = (x, weights), bound_vector(x, weights)
-        middle = weights / weights.sum() @ x
-        self._frame = Frame(
-            float(middle[0]), float(middle[1]), float(np.abs(x - middle).max()) or 1.0
-        )
+        self._sets, self._vectors, self._k = sets, vectors, k
+        self._probe, vector = (x, weights), bound_vector(x, weights)
+        self._bounds = vector_bounds(vectors, vector)  # the best so far; NaN once solved
+        self._frame = _frame(x, weights, self._bounds.min())
         self._cones = framed(x, weights, self._frame)
-        self._ramps = _ramps((x - middle) / self._frame.unit, weights)
+        self._ramps = ramps_of(self._cones, self._frame, vector, _DIRECTIONS)
+        self._apart = separations(self._cones)
+        self._goal = np.inf
         self._waiting: list[tuple[float, int, np.ndarray]] = []  # a heap of bound, index and tips
-        self._best: list[tuple[float, int]] = []
+        self._near: list[tuple[float, int]] = []  # bound and index, sorted
 
-    def run(self) -> list[tuple[float, int]]:
-        bounds = vector_bounds(self._vectors, self._vector)
-        order = bounds.argsort()
+    def run(self, limit: float) -> list[tuple[float, int]]:
+        best: list[tuple[float, int]] = []
+        while True:
+            self._sift(limit)
+            for bound, index in self._near:
+                if bound > limit:
+                    break
+                self._bounds[index] = np.nan
+                if (distance := solve(*self._probe, *self._sets.one(index), _NO_PLAN)) <= limit:
+                    insort(best, (distance, index))
+                    del best[self._k :]
+                    limit = best[-1][0] if len(best) == self._k else limit
+            if not self._goal < limit:
+                return best
+
+    def _sift(self, goal: float) -> None:
+        """Find the sets that no bound puts beyond the goal, and lower it as they turn up."""
+        self._goal, self._waiting, self._near = goal, [], []
+        order = np.flatnonzero(self._bounds <= goal)
+        order = order[self._bounds[order].argsort()]
         for start in range(0, len(order), _BATCH):
             batch = order[start : start + _BATCH]
-            if not len(batch := batch[bounds[batch] <= self._limit]):
+            if not len(batch := batch[self._bounds[batch] <= self._goal]):
                 break
-            self._screen(batch, bounds[batch])
-            self._settle(_PROMISING)  # the rest can wait for a lower limit
-        self._settle(1.0)
-        return self._best
+            self._screen(batch)
+            self._ascend(_PROMISING)  # the rest can wait for a lower goal
+        self._ascend(1.0)
 
-    def _screen(self, batch: np.ndarray, bounds: np.ndarray) -> None:
-        """Guess that the potential climbs, along each line, the way that the mass must move."""
-        moves = self._vectors[batch] - self._vector
-        usual = np.maximum(0.7 * np.abs(moves).mean(axis=1, keepdims=True), 1e-37)
-        tips = np.clip(moves / usual, -_STEEPEST, _STEEPEST) @ self._ramps
-        points, weights, spans = self._sets
-        quick = quick_bounds(self._cones, self._frame, tips, points, weights, spans[batch])
-        bounds = np.fmax(bounds, quick)
-        for k in np.flatnonzero(bounds <= self._limit):
-            heappush(self._waiting, (float(bounds[k]), int(batch[k]), tips[k]))
+    def _screen(self, batch: np.ndarray) -> None:
+        tips = guess_tips(self._ramps, self._vectors, batch)
+        quick = quick_bounds(self._cones, self._frame, tips, *self._sets, batch)
+        self._bounds[batch] = bounds = np.maximum(self._bounds[batch], quick)
+        left = bounds <= self._goal
+        for entry in zip(bounds[left].tolist(), batch[left].tolist(), tips[left], strict=True):
+            heappush(self._waiting, entry)
 
-    def _settle(self, share: float) -> None:
-        """Decide on each waiting set whose bound is within that share of the limit."""
-        while self._waiting and self._waiting[0][0] <= share * self._limit:
-            _, index, tips = heappop(self._waiting)
-            other = self._sets.one(index)
-            if surely_beyond(self._cones, self._frame, tips, *other, self._limit):
-                continue
-            if (distance := solve(*self._probe, *other, _NO_PLAN)) <= self._limit:
-                insort(self._best, (distance, index))
-                del self._best[self._k :]
-                self._limit = self._best[-1][0] if len(self._best) == self._k else self._limit
+    def _ascend(self, share: float) -> None:
+        """Tighten each waiting bound that is within that share of the goal."""
+        while self._waiting and self._waiting[0][0] <= share * self._goal:
+            bound, index, tips = heappop(self._waiting)
+            probe, other = (self._cones, self._frame, self._apart), self._sets.one(index)
+            self._bounds[index] = bound = ascend(*probe, tips, *other, bound, self._goal)
+            if bound <= self._goal:
+                insort(self._near, (bound, index))
+                if len(self._near) >= self._k:
+                    self._goal = min(self._goal, _SHORTFALL * self._near[self._k - 1][0])
 
 
-def _ramps(points: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """For each number of a bound vector, a height at each point that climbs across its block."""
-    middles = bound_vector(points, weights).reshape(_LINES, BLOCKS, 1) * BLOCKS
-    around = np.concatenate([middles[:, :1] - 1, middles, middles[:, -1:] + 1], axis=1)
-    edges = (around[:, 1:] + around[:, :-1]) / 2
-    along = (_DIRECTIONS @ points.T).astype(np.float32)[:, None]
-    return np.reshape(np.minimum(np.maximum(along, edges[:, :-1]), edges[:, 1:]), (_LENGTH, -1))
+def _frame(x: np.ndarray, weights: np.ndarray, least_distance: float) -> Frame:
+    """Large enough for the probe, and for most of the sets nearest to it."""
+    middle = weights / weights.sum() @ x
+    unit = np.abs(x - middle).max() + max(1e-300, least_distance)
+    return Frame(float(middle[0]), float(middle[1]), float(unit))
 
 
 def _one_each(

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
-from heatprint import EmdIndex, emd
+from heatprint import EmdIndex, emd, transport
 from heatprint.transport import MAX_POINTS, bound_vector, transport_plan
 
 LAYOUTS = {
@@ -140,6 +140,32 @@ def test_the_index_finds_what_brute_force_does_among_close_rivals(scale, offset)
     index = EmdIndex(points[3:], weights[3:])
     for probe in zip(points[:3], weights[:3], strict=True):
         assert_like_brute_force(index, points[3:], weights[3:], probe, 5)
+
+
+@pytest.mark.parametrize("shortfall", [0.5, 0.99, 3.0])
+def test_a_wrong_guess_at_the_kth_distance_changes_no_answer(monkeypatch, shortfall):
+    monkeypatch.setattr(transport, "_SHORTFALL", shortfall)
+    rng = np.random.default_rng(3)
+    points = [outline(rng, count) for count in rng.integers(20, 90, 250)]
+    weights = [rng.uniform(0.5, 1, len(own)) for own in points]
+    probe = outline(rng), np.ones(128)
+    assert_like_brute_force(EmdIndex(points, weights), points, weights, probe, 7)
+
+
+@given(weighted_sets(most=300), weighted_sets(most=300))
+def test_no_bound_shuts_out_a_set_at_the_very_limit(probe, other):
+    (x, a), (y, b) = probe, other
+    for points, weights in ((y, b), (x + 0.3, a), (x, a)):
+        found, _ = EmdIndex([points], [weights]).nearest(x, a, within=emd(x, points, a, weights))
+        assert len(found) == 1
+
+
+def test_a_stack_of_sets_is_searched_and_checked_like_a_list():
+    stack = np.random.default_rng(4).normal(size=(30, 20, 2)).astype(np.float32)
+    assert_like_brute_force(EmdIndex(stack), stack, [None] * 30, (stack[0] / 2, None), 5)
+    stack[-1, -1, -1] = np.nan
+    with pytest.raises(ValueError, match="finite"):
+        EmdIndex(stack, vectors=np.zeros((30, 256))).nearest(stack[0])
 
 
 def test_an_index_of_stored_vectors_answers_batches_like_single_queries():

@@ -2,5 +2,5 @@
 
 `pyramid` merges neighbours in pairs, again and again, and `solve` works from the coarsest level to
 the finest: `simplex` improves the plan on a `tree`, and `refine` carries it one level down.
-`slices` and `cones` give lower bounds, by which a search leaves most sets unsolved.
+`slices`, `cones` (with `tips`) and `ascent` give lower bounds, by which a search solves few sets.
 """

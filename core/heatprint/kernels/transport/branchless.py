@@ -1,8 +1,10 @@
-"""Two ways to keep unpredictable branches out of hot loops."""
+"""Ways to keep hot loops vectorised, and free of unpredictable branches."""
 
 from typing import Any
 
 import numpy as np
+from llvmlite import ir  # type: ignore[import-untyped]
+from numba.core import types
 from numba.extending import intrinsic
 
 from heatprint.kernels.jit import leaf
@@ -30,3 +32,27 @@ def choose(_: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
         return chosen
 
     return if_true(condition, if_true, if_true), build
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def add(_: Any, total: Any, term: Any) -> Any:
+    """For a running sum of floats whose terms the compiler may take in any order."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.fadd(*arguments, flags=["reassoc"])
+
+    return total(total, total), build
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def prefetch(_: Any, address: Any) -> Any:
+    """Start to bring the memory at an address into the cache. Any address is safe."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pointer, word = ir.IntType(8).as_pointer(), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [pointer, word, word, word])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
+        read, keep, data = word(0), word(2), word(1)
+        builder.call(function, [builder.inttoptr(arguments[0], pointer), read, keep, data])
+
+    return types.void(types.intp), build

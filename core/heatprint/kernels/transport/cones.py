@@ -1,28 +1,43 @@
-"""Lower bounds from a guess at the probe's potentials.
+"""A lower bound from a guess at the probe's potentials.
 
 Stand a cone of slope 1 on each probe point, with its tip at any height. The probe's mass starts at
 the tips, and on its way to another set it gains no more height than the distance that it moves. So
 the mean height of the lowest cone over that set, less that of the tips, is a lower bound.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from heatprint.kernels.jit import kernel, leaf
+from heatprint.kernels.transport.branchless import add, prefetch
 
-_ROUNDING = 1e-5  # of the largest number in a sum of a few float32
-_ASCENTS = 16
-_OVERSHOOT = 1.02
-_MOMENTUM = np.float32(0.5)
+_EDGE = 1.5  # a point farther out is pulled in to here, which shortens its way to the probe
+_STEPS = 6000  # to a unit: the longest way, added to a tip as high as the edge, still fits an int16
+_STRETCH = np.hypot(7 / 8, 1 / 2)  # the most by which `_rough_length` is too long
+_ROUNDING = 2.4  # in steps: of both points' places, and of a length
 
 
 class Frame(NamedTuple):
-    """Points are float32 in here, measured from the probe's middle in units of its size."""
+    """In here, points are measured from this middle in this unit. The probe lies within 1 of it."""
 
     x: float
     y: float
     unit: float
+
+
+@kernel
+def framed(points: np.ndarray, weights: np.ndarray, frame: Frame) -> np.ndarray:
+    """Three rows: x, y and each point's share of the mass."""
+    rows = np.empty((3, len(points)), np.float32)
+    total, scale = 0.0, 1 / frame.unit
+    for j in range(len(points)):
+        total = add(total, weights[j])
+    for j in range(len(points)):
+        rows[0, j] = clipped((points[j, 0] - frame.x) * scale)
+        rows[1, j] = clipped((points[j, 1] - frame.y) * scale)
+        rows[2, j] = weights[j] / total
+    return rows
 
 
 @kernel
@@ -33,135 +48,68 @@ def quick_bounds(
     points: np.ndarray,
     weights: np.ndarray,
     spans: np.ndarray,
+    batch: np.ndarray,
 ) -> np.ndarray:
-    """One bound for each row of `tips` and of `spans`, which says where its set lies."""
-    bounds = np.empty(len(spans), np.float64)
-    for k in range(len(spans)):
-        start, end = spans[k, 0], spans[k, 1]
+    """One bound for each set of the batch and its row of `tips`. int16 fills the most lanes."""
+    bounds = np.empty(len(batch), np.float64)
+    cones = np.empty(probe.shape, np.int16)  # like `places`: x, y and height, in steps
+    _place(probe, cones)
+    for row in range(len(batch)):
+        start, end = spans[batch[row], 0], spans[batch[row], 1]
         other = framed(points[start:end], weights[start:end], frame)
-        heights = np.empty(other.shape[1], np.float32)
-        _rough_heights(probe, tips[k], other, heights)
-        bounds[k] = (_mean(other, heights, -1) - _mean(probe, tips[k], 1)) * frame.unit
+        places = np.empty(other.shape, np.int16)
+        for i in range(probe.shape[1]):
+            cones[2, i] = _in_steps(clipped(tips[row, i]))
+        _place(other, places)
+        ahead = spans[batch[min(row + 1, len(batch) - 1)], 0]
+        for j in range(other.shape[1]):
+            prefetch(points.ctypes.data + points.strides[0] * (ahead + j))
+            prefetch(weights.ctypes.data + weights.strides[0] * (ahead + j))
+            places[2, j] = _lowest(cones, places[0, j], places[1, j])
+        gain = mean_height(other, places[2]) - mean_height(probe, cones[2])
+        bounds[row] = (gain / _STRETCH - _ROUNDING) / _STEPS * frame.unit
     return bounds
 
 
-@kernel
-def surely_beyond(
-    probe: np.ndarray,
-    frame: Frame,
-    tips: np.ndarray,
-    points: np.ndarray,
-    weights: np.ndarray,
-    limit: float,
-) -> bool:
-    """Move the tips, by subgradient ascent, until the bound passes the limit; or give up."""
-    if limit == np.inf:
-        return False
-    other, goal = framed(points, weights, frame), limit / frame.unit
-    count, places = probe.shape[1], other.shape[1]
-    lengths = np.empty((count, places), np.float32)
-    heights, lowest = np.empty(places, np.float32), np.empty(places, np.uint32)
-    excess, rise = np.empty(count, np.float32), np.empty(count, np.float32)
-    for i in range(count):
-        x, y, excess[i] = probe[0, i], probe[1, i], 0
-        for j in range(places):
-            dx, dy = other[0, j] - x, other[1, j] - y
-            lengths[i, j] = np.sqrt(dx * dx + dy * dy)
-    for _ in range(_ASCENTS):
-        _lowest_cones(lengths, tips, heights, lowest)
-        bound = _mean(other, heights, -1) - _mean(probe, tips, 1)
-        if bound > goal:
-            return True
-        for i in range(count):
-            excess[i] = _MOMENTUM * excess[i] - probe[2, i]
-        for j in range(places):
-            excess[lowest[j]] += other[2, j]
-        step = np.float32((_OVERSHOOT * goal - bound) / _smoothed(probe, excess, rise))
-        for i in range(count):
-            tips[i] += step * rise[i]
-    return False
-
-
-@kernel
-def framed(points: np.ndarray, weights: np.ndarray, frame: Frame) -> np.ndarray:
-    """Three rows: x, y and each point's share of the mass."""
-    rows = np.empty((3, len(points)), np.float32)
-    total, scale = 0.0, 1 / frame.unit
-    for weight in weights:
-        total += weight
-    for j in range(len(points)):
-        rows[0, j], rows[1, j] = (points[j, 0] - frame.x) * scale, (points[j, 1] - frame.y) * scale
-        rows[2, j] = weights[j] / total
-    return rows
-
-
 @leaf
-def _rough_heights(
-    probe: np.ndarray, tips: np.ndarray, other: np.ndarray, heights: np.ndarray
-) -> None:
+def mean_height(rows: np.ndarray, heights: np.ndarray) -> float:
+    total = 0.0
     for j in range(len(heights)):
-        heights[j] = np.inf
-    for first in range(0, len(tips), 4):  # four cones for each load and store of a height
-        a, b = _cone(probe, tips, first), _cone(probe, tips, first + 1)
-        c, d = _cone(probe, tips, first + 2), _cone(probe, tips, first + 3)
-        for j in range(len(heights)):
-            least = heights[j]
-            for x, y, tip in (a, b, c, d):
-                height = tip + _short_length(other[0, j] - x, other[1, j] - y)
-                least = height if height < least else least
-            heights[j] = least
+        total = add(total, np.float64(rows[2, j]) * heights[j])
+    return total
 
 
 @leaf
-def _cone(probe: np.ndarray, tips: np.ndarray, i: int) -> tuple[np.float32, np.float32, np.float32]:
-    i = min(i, len(tips) - 1)
-    return probe[0, i], probe[1, i], tips[i]
+def clipped(value: Any) -> np.float32:
+    """To the edge of the frame. Never NaN."""
+    near, edge = np.float32(value), np.float32(_EDGE)
+    near = near if near < edge else edge
+    return near if near > -edge else -edge
 
 
 @leaf
-def _short_length(dx: np.float32, dy: np.float32) -> np.float32:
-    """Never too long, and at most 6% short: halving a float's bits halves its exponent."""
-    bits = np.float32(dx * dx + dy * dy).view(np.int32)
-    return np.int32((bits >> 1) + 0x1FB5_04F0).view(np.float32)
+def _place(rows: np.ndarray, places: np.ndarray) -> None:
+    for j in range(rows.shape[1]):
+        places[0, j], places[1, j] = _in_steps(rows[0, j]), _in_steps(rows[1, j])
 
 
 @leaf
-def _mean(rows: np.ndarray, heights: np.ndarray, caution: int) -> float:
-    """Raised (1) or lowered (-1) by all that rounding could have done. It may be NaN."""
-    total = size = 0.0
-    for j in range(len(heights)):
-        total += rows[2, j] * heights[j]
-        size += rows[2, j] * (abs(heights[j]) + abs(rows[0, j]) + abs(rows[1, j]))
-    return total + caution * _ROUNDING * (size + 1)
+def _in_steps(value: np.float32) -> np.int16:
+    return np.int16(np.int32(np.rint(value * np.float32(_STEPS))))
 
 
 @leaf
-def _lowest_cones(
-    lengths: np.ndarray, tips: np.ndarray, heights: np.ndarray, lowest: np.ndarray
-) -> None:
-    for j in range(len(heights)):
-        heights[j], lowest[j] = np.inf, 0
-    for first in range(0, len(tips), 4):
-        for j in range(len(heights)):
-            least, cone = heights[j], lowest[j]
-            for k in range(4):
-                i = np.uint32(min(first + k, len(tips) - 1))
-                height = tips[i] + lengths[i, j]
-                least, cone = (height, i) if height < least else (least, cone)
-            heights[j], lowest[j] = least, cone
+def _lowest(cones: np.ndarray, x: np.int16, y: np.int16) -> np.int16:
+    least = np.int16(2**15 - 1)
+    for i in range(cones.shape[1]):
+        length = _rough_length(np.int16(cones[0, i] - x), np.int16(cones[1, i] - y))
+        least = min(least, np.int16(cones[2, i] + length))
+    return least
 
 
 @leaf
-def _smoothed(probe: np.ndarray, excess: np.ndarray, rise: np.ndarray) -> float:
-    """A cone that covers too much should rise with its neighbours. Returns the bound's slope."""
-    for i in range(len(rise)):
-        rise[i] = 0
-    for k in range(len(rise)):
-        x, y, share = probe[0, k], probe[1, k], excess[k]
-        for i in range(len(rise)):
-            dx, dy = probe[0, i] - x, probe[1, i] - y
-            rise[i] -= share * (abs(dx) + abs(dy))
-    slope = 1e-30
-    for i in range(len(rise)):
-        slope += excess[i] * rise[i]
-    return slope
+def _rough_length(dx: np.int16, dy: np.int16) -> np.int16:
+    """The longest projection on 12 directions, which is within 4%."""
+    across, down = np.int16(abs(dx)), np.int16(abs(dy))
+    long, short = max(across, down), min(across, down)
+    return max(long, np.int16(np.int16(long - (long >> 3)) + (short >> 1)))

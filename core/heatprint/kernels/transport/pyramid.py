@@ -3,16 +3,26 @@
 from typing import NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from heatprint.kernels.jit import inner, leaf
 from heatprint.kernels.transport.branchless import DOUBLING, INDEX, key
 from heatprint.kernels.transport.tree import SPAN
+from heatprint.kernels.transport.workspace import Workspace
+
+_LANES = 16
+_MOST_LEVELS = 64
 
 
 class Level(NamedTuple):
     points: np.ndarray  # in order along the longer side of the box, whose diagonal is SPAN
     masses: np.ndarray
     children: np.ndarray  # (n, 2) points of the finer level; the same one twice if it stayed alone
+
+
+class Pyramid(NamedTuple):
+    levels: Level  # all of them, end to end, finest first
+    starts: np.ndarray
 
 
 class Box(NamedTuple):
@@ -36,11 +46,33 @@ def box_around(x: np.ndarray, x_weights: np.ndarray, y: np.ndarray, y_weights: n
 
 
 @inner
-def finest(points: np.ndarray, weights: np.ndarray, box: Box, grains: int, grain: int) -> Level:
+def empty_pyramid(count: int) -> Pyramid:
+    room = 4 * count + _MOST_LEVELS  # each level is nearly a third smaller, at least
+    levels = Level(np.empty((room, 2)), np.empty(room, np.int64), np.empty((room, 2), np.uint32))
+    return Pyramid(levels, np.empty(_MOST_LEVELS, np.int64))
+
+
+@leaf
+def level_at(pyramid: Pyramid, height: int) -> Level:
+    start, end = pyramid.starts[height], pyramid.starts[height + 1]
+    points, masses, children = pyramid.levels
+    return Level(points[start:end], masses[start:end], children[start:end])
+
+
+@leaf
+def lay_finest(
+    pyramid: Pyramid,
+    points: np.ndarray,
+    weights: np.ndarray,
+    box: Box,
+    grains: int,
+    grain: int,
+    work: Workspace,
+) -> int:
     """The points that have any weight, each with a grain or more. Children are their indices."""
-    order = _sweep_order(points, weights, box)
-    count = len(order)
-    level = Level(np.empty((count, 2)), np.empty(count, np.int64), np.empty((count, 2), np.uint32))
+    count = _sweep_order(points, weights, box, work.rough, work.indices[0])
+    order, level = work.indices[0, :count], pyramid.levels
+    pyramid.starts[0], pyramid.starts[1] = 0, count
     total = running = 0.0
     for index in order:
         total += weights[index]
@@ -53,13 +85,14 @@ def finest(points: np.ndarray, weights: np.ndarray, box: Box, grains: int, grain
         due = int(running / total * (grains - count)) + k + 1
         level.masses[k] = (due - given) * grain
         given = due
-    return level
+    return count
 
 
-@inner
-def _sweep_order(points: np.ndarray, weights: np.ndarray, box: Box) -> np.ndarray:
+@leaf
+def _sweep_order(
+    points: np.ndarray, weights: np.ndarray, box: Box, keys: np.ndarray, order: np.ndarray
+) -> int:
     """Sorts by counting the lower keys, which vectorises and costs little beside a cost matrix."""
-    keys = np.empty(len(points), np.int32)
     start = box.top if box.long_axis else box.left
     count = 0
     for index in range(len(points)):
@@ -67,20 +100,30 @@ def _sweep_order(points: np.ndarray, weights: np.ndarray, box: Box) -> np.ndarra
             along = (points[index, box.long_axis] - start) / box.diagonal
             keys[count] = int(along * 0xFFFF) * (INDEX + 1) + index
             count += 1
-    order = np.empty(count, np.uint32)
     for own in keys[:count]:
         rank = np.int32(0)
         for k in range(count):
             rank = np.int32(rank + (keys[k] < own))
         order[rank] = own & INDEX
-    return order
+    return count
 
 
-@inner
-def coarser(level: Level) -> Level:
-    points, masses, _ = level
-    children = _pairs(points)
-    merged = Level(np.empty((len(children), 2)), np.empty(len(children), np.int64), children)
+@leaf
+def stack(pyramid: Pyramid, work: Workspace) -> int:
+    """Add coarser levels until one is a single point. Returns its height."""
+    height, starts = 0, pyramid.starts
+    while starts[height + 1] - starts[height] > 1:
+        finer = level_at(pyramid, height)
+        height += 1
+        made = _pair_up(finer.points, pyramid.levels.children[starts[height] :], work.lanes)
+        starts[height + 1] = starts[height] + made
+        _merge(finer, level_at(pyramid, height))
+    return height
+
+
+@leaf
+def _merge(finer: Level, merged: Level) -> None:
+    points, masses, children = finer.points, finer.masses, merged.children
     for k in range(len(children)):
         first, second = children[k, 0], children[k, 1]
         merged.masses[k] = masses[first] + (masses[second] if second != first else 0)
@@ -88,37 +131,46 @@ def coarser(level: Level) -> Level:
         for axis in range(2):
             step = points[first, axis] - points[second, axis]
             merged.points[k, axis] = points[second, axis] + share * step
-    return merged
 
 
-@inner
-def _pairs(points: np.ndarray) -> np.ndarray:
+@leaf
+def _pair_up(points: np.ndarray, pairs: np.ndarray, lanes: np.ndarray) -> int:
     """Sweep along the points, pairing each with the nearest free one among the next few.
 
     A wide pair costs many pivots later, so a point far from any partner stays alone; but never
-    two in a row, so that each level is a third smaller at least.
+    two in a row, so that each level is nearly a third smaller, at least. Returns the number made.
     """
     count = len(points)
-    reach = 16 * (1 + int(np.sqrt(count) / 12))
-    free = np.empty((2, count + reach), np.float32)  # x is infinite for a point that is taken
+    reach = _LANES * min(1 + int(np.sqrt(count) / 12), 3)
     for k in range(count):
-        free[0, k], free[1, k] = points[k, 0], points[k, 1]
+        lanes[0, k], lanes[1, k] = points[k, 0], points[k, 1]
     for k in range(count, count + reach):
-        free[0, k] = free[1, k] = np.inf
-    pairs = np.empty((count, 2), np.uint32)
+        lanes[0, k] = lanes[1, k] = np.inf
     made, usual, alone = 0, 0, True
-    for first in range(count):
-        if free[0, first] == np.inf:
-            continue
-        nearest = key(np.inf, first)
-        for step in range(reach):
-            other = np.uint64(first + 1 + step)
-            dx, dy = free[0, other] - free[0, first], free[1, other] - free[1, first]
-            nearest = min(nearest, key(dx * dx + dy * dy, other))
+    first = taken = 0  # bit k of `taken` is for the point k after the first
+    while first < count:
+        nearest = key(np.inf, 0)
+        for start in range(1, reach, _LANES):
+            nearest = min(nearest, _nearest_free(lanes, first, start, np.int32(taken >> start)))
         alone = not alone and nearest > usual + DOUBLING
         usual += min(nearest - usual, 4 * DOUBLING) // 4 if made else nearest
-        second = first if alone else nearest & INDEX
-        pairs[made, 0], pairs[made, 1] = first, second
-        free[0, second] = np.inf
+        ahead = (nearest & INDEX) * (not alone)
+        pairs[made, 0], pairs[made, 1] = first, first + ahead
         made += 1
-    return pairs[:made]
+        taken |= 1 | 1 << ahead
+        passed = trailing_zeros(~taken)
+        first, taken = first + passed, taken >> passed
+    return made
+
+
+@leaf
+def _nearest_free(lanes: np.ndarray, first: int, start: int, taken: np.int32) -> np.int32:
+    """Its key, whose index says how far it is after the first."""
+    x, y = lanes[0, np.uint64(first)], lanes[1, np.uint64(first)]
+    nearest = none = np.int32(2**31 - 1)
+    for lane in range(_LANES):
+        other = np.uint64(first + start + lane)
+        dx, dy = lanes[0, other] - x, lanes[1, other] - y
+        found = key(dx * dx + dy * dy, start + lane)
+        nearest = min(nearest, none if np.int32(taken & 1 << lane) else found)
+    return nearest

@@ -2,12 +2,14 @@
 
 import numpy as np
 
-from heatprint.kernels.jit import inner
+from heatprint.kernels.jit import leaf
+from heatprint.kernels.transport.branchless import choose
 from heatprint.kernels.transport.pyramid import Level
 from heatprint.kernels.transport.tree import distance
+from heatprint.kernels.transport.workspace import Workspace
 
 
-@inner
+@leaf
 def refine(
     own: np.ndarray,
     other: np.ndarray,
@@ -15,39 +17,55 @@ def refine(
     children: np.ndarray,
     finer: Level,
     other_points: np.ndarray,
+    work: Workspace,
 ) -> None:
     """Move one end of every arc down to the finer level, which adds an arc for each pair.
 
     The first point of a pair is filled from the arcs that prefer it most. One arc is shared
     between the two, and the rest go to the second, so the plan remains a tree.
     """
-    arcs = len(children) + len(other_points) - 1
-    preference = np.empty(arcs + 1, np.float64)
-    preference[arcs] = -np.inf  # ends every list
-    following = np.empty(arcs + len(children), np.uint32)  # a list for each pair; heads come last
+    added = arcs = len(children) + len(other_points) - 1
+    rooms = work.wide[0]
     for pair in range(len(children)):
-        following[arcs + pair] = arcs
-    for arc in range(arcs):
-        to_first = distance(finer.points, children[own[arc], 0], other_points, other[arc])
-        to_second = distance(finer.points, children[own[arc], 1], other_points, other[arc])
-        preference[arc] = to_second - to_first
-    for arc in range(arcs):
-        link = np.uint32(arcs + own[arc])
-        own[arc] = children[own[arc], 1]
-        while preference[following[link]] > preference[arc]:
-            link = following[link]
-        following[arc], following[link] = following[link], arc
-    added = arcs
+        first, second = children[pair, 0], children[pair, 1]
+        rooms[pair] = finer.masses[first] * (first != second)
+    order = work.indices[0, :arcs]
+    _sort_by_preference(order, own, other, children, finer.points, other_points, work)
+    for arc in order:
+        pair, flow = own[arc], flows[arc]
+        first, second, room = children[pair, 0], children[pair, 1], rooms[pair]
+        fits, shared = flow < room, (flow >= room) & (room > 0)
+        own[arc], flows[arc] = choose(fits, first, second), flow - room * (not fits)
+        rooms[pair] = max(room - flow, 0)
+        own[added], other[added], flows[added] = first, other[arc], room  # kept only if shared
+        added += shared
+
+
+@leaf
+def _sort_by_preference(
+    order: np.ndarray,
+    own: np.ndarray,
+    other: np.ndarray,
+    children: np.ndarray,
+    points: np.ndarray,
+    other_points: np.ndarray,
+    work: Workspace,
+) -> None:
+    """Arcs that gain most from their pair's first point come first. A rough order will do."""
+    arcs, scales, buckets, starts = len(order), work.reals, work.indices[1], work.indices[2]
     for pair in range(len(children)):
-        first = children[pair, 0]
-        if first == children[pair, 1]:
-            continue
-        room = finer.masses[first]
-        arc = following[arcs + pair]
-        while flows[arc] < room:
-            room -= flows[arc]
-            own[arc] = first
-            arc = following[arc]
-        flows[arc] -= room
-        own[added], other[added], flows[added] = first, other[arc], room
-        added += 1
+        scales[pair] = 0.5 / (distance(points, children[pair, 0], points, children[pair, 1]) + 1)
+    for k in range(arcs + 1):
+        starts[k] = 0
+    for arc in range(arcs):
+        to_first = distance(points, children[own[arc], 0], other_points, other[arc])
+        to_second = distance(points, children[own[arc], 1], other_points, other[arc])
+        loss = (to_first - to_second) * scales[own[arc]] + 0.5  # between 0 and 1
+        buckets[arc] = bucket = np.uint32(min(int(loss * arcs), arcs))
+        starts[bucket] += 1
+    total = 0
+    for k in range(arcs + 1):
+        total, starts[k] = total + starts[k], total
+    for arc in range(arcs):
+        order[starts[buckets[arc]]] = arc
+        starts[buckets[arc]] += 1

@@ -7,20 +7,18 @@ they change by two spans at most, so on the way to one that wrapped lies a negat
 
 import numpy as np
 
-from heatprint.kernels.jit import inner, leaf
+from heatprint.kernels.jit import leaf
 from heatprint.kernels.transport.branchless import INDEX, key
 from heatprint.kernels.transport.tree import ROUGH_SHIFT, Tree, distance, pivot
 
 SLACK = 5  # how far a rough reduced cost can be from the exact one
 _NOISE = 32  # a gain below 5e-13 of the span only chases the rounding of costs that tie
 _HIDDEN = 2**30
-_BLOCK = 4  # sources priced for each pivot
+_BLOCK = 4  # sources priced for each pivot; far apart, since gains come in clusters
 
 
-@inner
-def rough_costs(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    costs = np.empty((len(x), len(y)), np.int32)
-    lanes = np.empty((2, len(y)), np.float32)
+@leaf
+def fill_costs(costs: np.ndarray, x: np.ndarray, y: np.ndarray, lanes: np.ndarray) -> None:
     unit = 0.5**ROUGH_SHIFT
     for j in range(len(y)):
         lanes[0, j], lanes[1, j] = y[j, 0] * unit, y[j, 1] * unit
@@ -29,26 +27,26 @@ def rough_costs(x: np.ndarray, y: np.ndarray) -> np.ndarray:
         for j in range(len(y)):
             dx, dy = lanes[0, j] - across, lanes[1, j] - down
             costs[i, j] = np.int32(np.sqrt(dx * dx + dy * dy))
-    return costs
 
 
 @leaf
 def improve(tree: Tree, costs: np.ndarray, x: np.ndarray, y: np.ndarray, exact: bool) -> None:
-    """Pivot until rough costs show no gain; then, if `exact`, until there is none."""
+    """Pivot until rough costs show little gain; then, if `exact`, until there is none."""
     sources = len(x)
     pivots_left = 1000 * len(tree.parent)
     for finishing in range(1 + exact):
         if finishing:
             _hide_own_arcs(tree, costs)
-        step = 1 if finishing else _BLOCK
-        start = quiet = 0
-        while quiet < sources:
+        turns = sources if finishing else (sources + _BLOCK - 1) // _BLOCK
+        patience = turns if exact else turns // 3 + 1  # the next level mends what is left
+        turn = quiet = 0
+        while quiet < patience:
             if finishing:
-                source, sink = start, _exactly_best(tree, costs, x, y, start)
+                source, sink = turn, _exactly_best(tree, costs, x, y, turn)
             else:
-                source, sink = _roughly_best(tree, costs, start)
-            quiet += step
-            start = start + step if start + step < sources else 0
+                source, sink = _roughly_best(tree, costs, turn, turns)
+            quiet += 1
+            turn = turn + 1 if turn + 1 < turns else 0
             reduced = _reduced_cost(tree, x, y, source, sink) if sink >= 0 else 0
             if reduced >= -_NOISE:
                 continue
@@ -71,14 +69,16 @@ def _hide_own_arcs(tree: Tree, costs: np.ndarray) -> None:
 
 
 @leaf
-def _roughly_best(tree: Tree, costs: np.ndarray, start: int) -> tuple[int, int]:
+def _roughly_best(tree: Tree, costs: np.ndarray, start: int, stride: int) -> tuple[int, int]:
     """The arc that gains most among those of a block of sources. Its sink is -1 if none gains."""
     sources, sinks = costs.shape
     best = np.int32(0)
     for sink in range(sinks):
         cheapest = np.int32(2**31 - 1)
         for k in range(_BLOCK):
-            cheapest = min(cheapest, _arrival(tree, costs, min(start + k, sources - 1), sink))
+            cheapest = min(
+                cheapest, _arrival(tree, costs, min(start + k * stride, sources - 1), sink)
+            )
         gain = np.int32(tree.rough_potential[np.uint64(sources + sink)] - cheapest)
         best = max(best, key(gain, sink))
     if best <= key(SLACK, INDEX):
@@ -86,7 +86,7 @@ def _roughly_best(tree: Tree, costs: np.ndarray, start: int) -> tuple[int, int]:
     sink = int(best & INDEX)
     lowest = 2**62
     for k in range(_BLOCK):
-        source = min(start + k, sources - 1)
+        source = min(start + k * stride, sources - 1)
         lowest = min(lowest, int(np.int64(_arrival(tree, costs, source, sink))) << 16 | source)
     return lowest & INDEX, sink
 

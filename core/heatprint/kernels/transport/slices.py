@@ -3,6 +3,7 @@
 import numpy as np
 
 from heatprint.kernels.jit import kernel
+from heatprint.kernels.transport.branchless import add
 
 BLOCKS = 32
 
@@ -35,16 +36,9 @@ def vector_bounds(vectors: np.ndarray, probe: np.ndarray) -> np.ndarray:
     for value in probe:
         size += abs(value)
     bounds = np.empty(len(vectors), np.float64)
-    lanes = np.empty(BLOCKS, np.float32)  # a single running sum would not be vectorised
     for row in range(len(vectors)):
-        for lane in range(BLOCKS):
-            lanes[lane] = 0
-        for line in range(len(probe) // BLOCKS):
-            for lane in range(BLOCKS):
-                k = np.uint64(line * BLOCKS + lane)
-                lanes[lane] += abs(vectors[row, k] - probe[k])
-        total = 0.0
-        for lane in range(BLOCKS):
-            total += lanes[lane]
-        bounds[row] = total * (1 - 1e-5) - 1e-6 * size - 1e-40
+        total = np.float32(0)
+        for k in range(len(probe)):
+            total = add(total, abs(vectors[row, k] - probe[k]))
+        bounds[row] = total * (1 - 2e-5) - 1e-6 * size - 1e-40
     return bounds

@@ -2,11 +2,19 @@
 
 import numpy as np
 
-from heatprint.kernels.jit import inner, kernel
-from heatprint.kernels.transport.pyramid import Level, box_around, coarser, finest
+from heatprint.kernels.jit import kernel, leaf
+from heatprint.kernels.transport.pyramid import (
+    Pyramid,
+    box_around,
+    empty_pyramid,
+    lay_finest,
+    level_at,
+    stack,
+)
 from heatprint.kernels.transport.refine import refine
-from heatprint.kernels.transport.simplex import improve, rough_costs
+from heatprint.kernels.transport.simplex import fill_costs, improve
 from heatprint.kernels.transport.tree import SPAN, distance, grow, list_arcs
+from heatprint.kernels.transport.workspace import Workspace, workspace
 
 _FEW = 12  # levels with no more points than this, sets together, are too crude to be worth solving
 
@@ -28,15 +36,18 @@ def solve(
     # sink. No flow is then ever zero, so every pivot gains and no plan comes round again.
     grain = 2 * len(x) + 2
     grains = min(2**52, 2**61 // grain)
-    sources = finest(x, x_weights, box, grains, grain)
-    sinks = finest(y, y_weights, box, grains, grain)
-    for k in range(len(sources.masses)):
+    xs, ys, work = empty_pyramid(len(x)), empty_pyramid(len(y)), workspace(len(x), len(y))
+    sources, sinks = xs.levels, ys.levels
+    source_count = lay_finest(xs, x, x_weights, box, grains, grain, work)
+    sink_count = lay_finest(ys, y, y_weights, box, grains, grain, work)
+    for k in range(source_count):
         sources.masses[k] += 1
-    sinks.masses[-1] += len(sources.masses)
+    sinks.masses[sink_count - 1] += source_count
 
-    arcs = len(sources.masses) + len(sinks.masses) - 1
-    ends, flows = np.empty((2, arcs), np.uint32), np.empty(arcs, np.int64)
-    _descend(sources, sinks, ends, flows)
+    arcs = source_count + sink_count - 1
+    spare = 1  # `refine` writes one arc ahead
+    ends, flows = np.empty((2, arcs + spare), np.uint32), np.empty(arcs + spare, np.int64)
+    _descend(xs, ys, ends, flows, work)
     cost = 0.0
     for arc in range(arcs):
         i, j = ends[0, arc], ends[1, arc]
@@ -48,26 +59,29 @@ def solve(
     return cost / SPAN * box.diagonal
 
 
-@inner
-def _descend(sources: Level, sinks: Level, ends: np.ndarray, flows: np.ndarray) -> None:
+@leaf
+def _descend(
+    xs: Pyramid, ys: Pyramid, ends: np.ndarray, flows: np.ndarray, work: Workspace
+) -> None:
     """Leave the best plan in `ends` and `flows`."""
-    xs, ys = [sources], [sinks]
-    for levels in (xs, ys):
-        while len(levels[-1].points) > 1:
-            levels.append(coarser(levels[-1]))
-    x, y = xs.pop(), ys.pop()
+    x_height, y_height = stack(xs, work), stack(ys, work)
+    x, y = level_at(xs, x_height), level_at(ys, y_height)
     ends[0, 0] = ends[1, 0] = 0
     flows[0] = x.masses[0]
-    while xs or ys:
-        if xs:
-            refine(ends[0], ends[1], flows, x.children, xs[-1], y.points)
-            x = xs.pop()
-        if ys:
-            refine(ends[1], ends[0], flows, y.children, ys[-1], x.points)
-            y = ys.pop()
-        last = len(xs) + len(ys) == 0
-        if not last and len(x.points) + len(y.points) <= _FEW:
+    while x_height or y_height:
+        if x_height:
+            x_height -= 1
+            children, x = x.children, level_at(xs, x_height)
+            refine(ends[0], ends[1], flows, children, x, y.points, work)
+        if y_height:
+            y_height -= 1
+            children, y = y.children, level_at(ys, y_height)
+            refine(ends[1], ends[0], flows, children, y, x.points, work)
+        last, sources, sinks = x_height + y_height == 0, len(x.points), len(y.points)
+        if not last and sources + sinks <= _FEW:
             continue
-        tree = grow(ends, flows, x.points, y.points)
-        improve(tree, rough_costs(x.points, y.points), x.points, y.points, last)
-        list_arcs(tree, len(x.points), ends, flows)
+        costs = work.costs[: sources * sinks].reshape(sources, sinks)
+        fill_costs(costs, x.points, y.points, work.lanes)
+        tree = grow(ends, flows, x.points, y.points, work)
+        improve(tree, costs, x.points, y.points, last)
+        list_arcs(tree, sources, ends, flows)

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from heatprint.kernels.jit import inner, leaf
+from heatprint.kernels.jit import leaf
 from heatprint.kernels.transport.branchless import choose
+from heatprint.kernels.transport.workspace import Workspace
 
 # Costs are integers, so that no pivot is made on a rounding error and the solver must end.
 SPAN = 2.0**46  # the diagonal of the box around both sets
@@ -36,15 +37,24 @@ def distance(points: np.ndarray, a: Int, others: np.ndarray, b: Int) -> float:
     return np.sqrt(dx * dx + dy * dy)  # type: ignore[no-any-return]
 
 
-@inner
-def grow(ends: np.ndarray, flows: np.ndarray, x: np.ndarray, y: np.ndarray) -> Tree:
+@leaf
+def grow(
+    ends: np.ndarray, flows: np.ndarray, x: np.ndarray, y: np.ndarray, work: Workspace
+) -> Tree:
     """The tree of a plan, whose arc k carries `flows[k]` from x[ends[0, k]] to y[ends[1, k]]."""
-    nodes = len(x) + len(y)
-    links = np.empty((8, nodes), np.uint32)
-    wide = np.empty((2, nodes), np.int64)
-    rough = np.empty(nodes, np.int32)
-    tree = Tree(links[0], links[1], links[2], links[3], links[4], links[5], wide[0], wide[1], rough)
-    _hang(tree, ends, flows, len(x), links[6], links[7])
+    nodes, links = len(x) + len(y), work.indices
+    tree = Tree(
+        links[0, :nodes],
+        links[1, :nodes],
+        links[2, :nodes],
+        links[3, :nodes],
+        links[4, :nodes],
+        links[5, :nodes],
+        work.wide[0, :nodes],
+        work.wide[1, :nodes],
+        work.rough[:nodes],
+    )
+    _hang(tree, ends, flows, len(x), links[6, :nodes], links[7, :nodes])
     root = tree.path[-1]
     tree.parent[root] = root
     tree.potential[root] = tree.rough_potential[root] = 0
@@ -113,12 +123,14 @@ def pivot(tree: Tree, source: Int, sink: Int, reduced_cost: Int) -> tuple[Int, I
     steps, driest = _cycle(tree, source, sink)
     cut, side = _node_and_side(driest)
     flow, moved, above = tree.flow[cut], np.int64(tree.size[cut]), tree.parent[cut]
+    below = cut  # the cycle's node under the cut, if there is one
     for k in range(steps):
         node, its_side = _node_and_side(tree.path[k])
+        below = choose(tree.parent[node] == cut, node, below)
         tree.flow[node] -= its_side * side * flow
         tree.size[node] -= its_side * side * moved
     inside, outside = (source, sink) if side > 0 else (sink, source)
-    _regraft(tree, np.uint32(inside), np.uint32(outside), cut, flow, moved)
+    _regraft(tree, np.uint32(inside), np.uint32(outside), cut, below, flow, moved)
     _shift_potentials(tree, np.uint32(inside), -side * reduced_cost)
     return min(cut, above), max(cut, above)
 
@@ -154,11 +166,15 @@ def _node_and_side(step: Int) -> tuple[Int, Int]:
 
 
 @leaf
-def _regraft(tree: Tree, inside: Int, outside: Int, cut: Int, flow: Int, moved: Int) -> None:
+def _regraft(
+    tree: Tree, inside: Int, outside: Int, cut: Int, below: Int, flow: Int, moved: Int
+) -> None:
     """Take the subtree under `cut`, lift it by `inside`, and hang it under `outside`."""
     above, old_last = tree.parent[cut], tree.last[cut]
     gap_start, gap_end = tree.before[cut], tree.after[old_last]
-    new_last = _lift(tree, inside, outside, cut, flow, moved)
+    stem_was_last = (below != cut) & (tree.last[below] == old_last)
+    new_last = choose(stem_was_last, tree.before[below], old_last)
+    _lift(tree, inside, outside, cut, new_last, flow, moved)
     _link(tree, gap_start, gap_end)
     _replace_last(tree, above, old_last, gap_start)
     _link(tree, new_last, tree.after[outside])
@@ -167,8 +183,8 @@ def _regraft(tree: Tree, inside: Int, outside: Int, cut: Int, flow: Int, moved: 
 
 
 @leaf
-def _lift(tree: Tree, node: Int, parent: Int, cut: Int, flow: Int, moved: Int) -> Int:
-    """Reverse the stem from `node` up to `cut`. Returns the subtree's new last node.
+def _lift(tree: Tree, node: Int, parent: Int, cut: Int, end: Int, flow: Int, moved: Int) -> None:
+    """Reverse the stem from `node` up to `cut`. Each of its subtrees will stop at `end`.
 
     In the ring, each node of the stem brings what lay before and after its child on the stem.
     """
@@ -177,12 +193,12 @@ def _lift(tree: Tree, node: Int, parent: Int, cut: Int, flow: Int, moved: Int) -
     size = moved
     while True:
         above = tree.parent[node]
-        tree.parent[node] = parent
+        tree.parent[node], tree.last[node] = parent, end
         flow, tree.flow[node] = -tree.flow[node], flow
         # `pivot` took `moved` from these sizes, so each is now minus what lies above it.
         size, tree.size[node] = -np.int32(tree.size[node]), size
         if node == cut:
-            break
+            return
         node, parent = above, node
         next_last = tree.last[node]
         more = next_last != last
@@ -191,12 +207,6 @@ def _lift(tree: Tree, node: Int, parent: Int, cut: Int, flow: Int, moved: Int) -
         _link(tree, before, after)
         tail = next_last if more else before
         before, after, last = next_before, next_after if more else after, next_last
-    for _ in range(moved):
-        tree.last[node] = tail
-        if tree.size[node] == moved:
-            break
-        node = tree.parent[node]
-    return tail
 
 
 @leaf
@@ -209,15 +219,18 @@ def _replace_last(tree: Tree, node: Int, old: Int, new: Int) -> None:
 @leaf
 def _shift_potentials(tree: Tree, top: Int, change: Int) -> None:
     """Only differences count, so shift the subtree or the rest, whichever is smaller."""
-    front, back, count = top, tree.last[top], np.int64(tree.size[top])
-    if 2 * count > len(tree.size):
-        front, back = tree.after[back], tree.before[front]
-        count, change = len(tree.size) - count, -change
-    for _ in range(count // 2):  # from both ends at once: each step waits for a load
+    front, back = top, tree.last[top]
+    if 2 * tree.size[top] > len(tree.size):
+        front, back, change = tree.after[back], tree.before[front], -change
+    while True:  # from both ends at once: each step waits for a load
         _set_potential(tree, front, tree.potential[front] + change)
+        if front == back:
+            return
         _set_potential(tree, back, tree.potential[back] + change)
-        front, back = tree.after[front], tree.before[back]
-    _set_potential(tree, front, tree.potential[front] + change * (count & 1))
+        front = tree.after[front]
+        if front == back:
+            return
+        back = tree.before[back]
 
 
 @leaf

@@ -1,0 +1,111 @@
+"""A guess at the tips of `cones`: heights that climb, along each line, the way the mass must move.
+
+In the tables here, the sets of a batch run along the last axis, so each step serves many at once.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from heatprint.kernels.jit import kernel, leaf
+from heatprint.kernels.transport.branchless import add
+from heatprint.kernels.transport.cones import Frame, clipped
+from heatprint.kernels.transport.slices import BLOCKS
+
+_FULL_MOVE = 0.7  # a block that moves this share of the mean gets a slope of 1
+_STEEPEST = np.float32(0.96)  # as much as rough lengths can rely on
+
+
+class Ramps(NamedTuple):
+    """Where the probe lies along each line. Blocks are numbered as in its bound vector."""
+
+    vector: np.ndarray
+    edges: np.ndarray  # where each block starts, in the frame
+    blocks: np.ndarray  # (point, line): the point's block
+    depths: np.ndarray  # (point, line): how far into that block it is
+
+
+@kernel
+def ramps_of(probe: np.ndarray, frame: Frame, vector: np.ndarray, lines: np.ndarray) -> Ramps:
+    shape = probe.shape[1], len(lines)
+    edges = np.empty(len(vector), np.float32)
+    blocks, depths = np.empty(shape, np.uint32), np.empty(shape, np.float32)
+    for line in range(len(lines)):
+        first, across, down = line * BLOCKS, lines[line, 0], lines[line, 1]
+        for k in range(first, first + BLOCKS):
+            edge = (vector[max(k - 1, first)] + vector[k]) * (BLOCKS / 2)
+            edges[k] = clipped((edge - across * frame.x - down * frame.y) / frame.unit)
+        for i in range(probe.shape[1]):
+            along, block = np.float32(across * probe[0, i] + down * probe[1, i]), first
+            for k in range(1, BLOCKS):
+                block += edges[np.uint64(first + k)] < along
+            blocks[i, line], depths[i, line] = block, along - edges[block]
+    return Ramps(vector, edges, blocks, depths)
+
+
+@kernel
+def guess_tips(ramps: Ramps, vectors: np.ndarray, batch: np.ndarray) -> np.ndarray:
+    """One row for each set of the batch."""
+    slopes = np.empty((len(ramps.vector), len(batch)), np.float32)
+    starts, scratch = np.empty(slopes.shape, np.float32), np.empty(len(batch), np.float32)
+    tips = np.empty((len(batch), len(ramps.blocks)), np.float32)
+    _fill_slopes(slopes, ramps.vector, vectors, batch, scratch)
+    _fill_starts(starts, slopes, ramps.edges)
+    _fill_tips(tips, starts, slopes, ramps, scratch)
+    return tips
+
+
+@leaf
+def _fill_slopes(
+    slopes: np.ndarray, own: np.ndarray, vectors: np.ndarray, batch: np.ndarray, scales: np.ndarray
+) -> None:
+    for row in range(len(batch)):
+        other, total = vectors[batch[row]], np.float32(1e-34)
+        for k in range(len(own)):
+            total = add(total, abs(other[k] - own[k]))
+        scales[row] = np.float32(len(own) / _FULL_MOVE) / total
+    for row in range(len(batch)):
+        other = vectors[batch[row]]
+        for k in range(len(own)):
+            slopes[k, row] = other[k]
+    for k, place in enumerate(own):
+        for row in range(len(batch)):
+            slopes[k, row] = min(max((slopes[k, row] - place) * scales[row], -_STEEPEST), _STEEPEST)
+
+
+@leaf
+def _fill_starts(starts: np.ndarray, slopes: np.ndarray, edges: np.ndarray) -> None:
+    """The height at which each block starts."""
+    for first in range(0, len(edges), BLOCKS):
+        for row in range(starts.shape[1]):
+            starts[first, row] = 0
+        for k in range(first + 1, first + BLOCKS):
+            width = edges[k] - edges[k - 1]
+            for row in range(starts.shape[1]):
+                starts[k, row] = starts[k - 1, row] + width * slopes[k - 1, row]
+
+
+@leaf
+def _fill_tips(
+    tips: np.ndarray, starts: np.ndarray, slopes: np.ndarray, ramps: Ramps, sums: np.ndarray
+) -> None:
+    for i in range(len(ramps.blocks)):
+        for row in range(len(sums)):
+            sums[row] = 0
+        for line in range(ramps.blocks.shape[1]):
+            k, depth = ramps.blocks[i, line], ramps.depths[i, line]
+            for row in range(len(sums)):
+                sums[row] += starts[k, row] + depth * slopes[k, row]
+        for row in range(len(sums)):
+            tips[row, i] = sums[row]
+    for row in range(len(sums)):
+        _center(tips[row])
+
+
+@leaf
+def _center(tips: np.ndarray) -> None:
+    total = np.float32(0)
+    for i in range(len(tips)):
+        total = add(total, tips[i])
+    for i in range(len(tips)):
+        tips[i] -= total / np.float32(len(tips))
