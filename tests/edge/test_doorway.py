@@ -8,10 +8,11 @@ from heatprint.model import Model
 from heatprint.plate.geometry import POSITIONS_MM
 from heatprint.simulation.fakes import FAKES
 from heatprint.simulation.hands import Person, Visit
-from heatprint.simulation.plate import hand, record
+from heatprint.simulation.plate import PlateSettings, hand, record
 from tests.doorway import FAST_PLATE, PAPER_PLATE, accepted, doorway
 
 RISE = method_named("rise")
+SLOW_TO_COOL = PlateSettings(lag_s=6.0, cooling_s=40.0, leak_per_s=0.015)
 OWNER, STRANGER = Person.random(1), Person.random(2)
 
 
@@ -51,6 +52,16 @@ def test_a_touch_is_one_presentation_from_landing_to_lift(door, touch):
     assert [presentation.lifted for presentation in seen] == [False] * (len(seen) - 1) + [True]
     assert held[-1].complete and held[-1].cool and held[-1].stage == 3
     assert seen[-1].held_s == pytest.approx(12.0, abs=0.7)
+
+
+@pytest.mark.parametrize("door", [PAPER_PLATE, FAST_PLATE, SLOW_TO_COOL], indirect=True)
+def test_each_hand_in_a_queue_is_a_presentation_of_its_own(door, touch):
+    for number, hold_s in enumerate([3.0, 10.0, 1.5, 6.0], start=1):
+        door.emulator.touch(touch(Person.random(number)))
+        held = door.wait(hold_s)
+        door.emulator.lift()
+        seen = held + door.wait(3.0)
+        assert {presentation.number for presentation in seen} == {number} and seen[-1].lifted
 
 
 def test_a_plate_is_not_cool_straight_after_a_hand(door, touch):

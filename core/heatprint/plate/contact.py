@@ -12,7 +12,8 @@ from heatprint.plate.readings import Readings
 REQUEST_S = 0.2
 MEMORY_S = 4.0
 _TOUCH_C = 0.35  # by which three sentinels must rise within MEMORY_S
-_LIFT_C = 0.2  # by which most of those must fall
+_DOUBT_C, _LIFT_C = 0.05, 0.2  # by which their mean must fall short of a hand's doing
+_DOUBT_S = 1.0  # doubt that lasts this long is a lift too
 _COOL_C = 1.3  # how far above the room they may be, for an enrollment
 _LEAST_COOLING_PER_S = 0.025  # of a bare plate
 _FIRST_LOOK_SENSORS, _LOOK_SPACING = 540, 1.4
@@ -37,13 +38,23 @@ def landing(recent: Sequence[Readings], room_c: float) -> np.ndarray | None:
     return lowest_c if np.sum(history_c[-1] - lowest_c > _TOUCH_C) >= 3 else None
 
 
+def _cooling_c_per_s(recent: Sequence[Readings]) -> float:
+    """How fast the sentinels fell before the hand came."""
+    means_c = [np.nanmean(sentinels_c(request)) for request in recent]
+    lowest = int(np.argmin(means_c))
+    fell_s = recent[lowest].seconds[-1] - recent[0].seconds[-1]
+    return float((means_c[0] - means_c[lowest]) / max(fell_s, 1.0))
+
+
 class Contact:
     def __init__(
         self, number: int, recent: Sequence[Readings], lowest_c: np.ndarray, room_c: float
     ) -> None:
-        self._number, self._room_c, self._last = number, room_c, recent[-1]
+        self._number, self._last = number, recent[-1]
         self._cool = is_cool(lowest_c - room_c, slack=1.2)
-        self._lowest_c = self._highest_c = lowest_c
+        self._lowest_c, self._last_c = lowest_c, sentinels_c(self._last)
+        self._fall_c = self._pace_c_per_s = 0.0
+        self._cooling_c_per_s = 0.0 if self._cool else _cooling_c_per_s(recent)
         self._touched = sentinels_c(self._last) - lowest_c > _TOUCH_C
         self._start_s = self.held_until_s = float(self._last.seconds[-1]) - REQUEST_S
         self._read, self._stage, self._complete = 0, 0, False
@@ -56,12 +67,12 @@ class Contact:
 
     def follow(self, request: Readings) -> Presentation | None:
         """None while the hand may have gone, so that it cannot serve a card that comes then."""
-        fall_c = self._fall_c(request)
-        if fall_c > _LIFT_C:
+        self._measure_fall(request)
+        if self._fall_c > _LIFT_C or request.seconds[-1] - self.held_until_s > _DOUBT_S + REQUEST_S:
             return self.presentation(self.held_until_s - REQUEST_S, lifted=True)
         if not self._complete:
             self._grow(request)
-        if fall_c > _LIFT_C / 4:
+        if self._fall_c > _DOUBT_C:
             return None
         self.held_until_s = float(request.seconds[-1])
         return self.presentation(self.held_until_s)
@@ -77,17 +88,21 @@ class Contact:
             self._number, capture, held_s, self._complete, lifted, self._stage, self._cool
         )
 
-    def _fall_c(self, request: Readings) -> float:
-        """How far the sentinels under the hand are below their peak."""
-        last, self._last = self._last, request
-        now_c = (sentinels_c(request) + sentinels_c(last)) / 2
-        # Under a cool hand a warm plate may still fall, though more slowly than when bare.
-        step_s = request.seconds[-1] - last.seconds[-1]
-        sag_c = (now_c - self._room_c) * _LEAST_COOLING_PER_S / 2 * step_s
-        self._highest_c = np.fmax(self._highest_c - sag_c, now_c)
+    def _measure_fall(self, request: Readings) -> None:
+        """Under a hand the sentinels keep some of their pace, however slowly a bare plate cools."""
+        step_s = request.seconds[-1] - self._last.seconds[-1]
+        now_c = (sentinels_c(request) + sentinels_c(self._last)) / 2
         self._touched |= now_c - self._lowest_c > _TOUCH_C
-        falls_c = (self._highest_c - now_c)[self._touched & np.isfinite(now_c)]
-        return float(np.median(falls_c)) if len(falls_c) else np.inf
+        under = self._touched & np.isfinite(now_c - self._last_c)
+        gains_c, self._last, self._last_c = (now_c - self._last_c)[under], request, now_c
+        if not under.any():
+            self._fall_c = np.inf
+            return
+        # Under a cool hand a warm plate may still fall, though more slowly than it did when bare.
+        due_c_per_s = 0.3 * self._pace_c_per_s - 0.4 * self._cooling_c_per_s
+        self._fall_c = max(self._fall_c + due_c_per_s * step_s - gains_c.mean(), 0.0)
+        if self._fall_c <= _DOUBT_C:
+            self._pace_c_per_s = (self._pace_c_per_s + gains_c.mean() / step_s) / 2
 
     def _grow(self, request: Readings) -> None:
         held_s = float(request.seconds[-1]) - self._start_s

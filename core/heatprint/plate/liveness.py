@@ -18,6 +18,7 @@ from heatprint.plate.surface import Surface
 # On a curve 1 - exp(-kt) near kt = 1, a change of k moves rise and growth in about this ratio.
 _RISE_PER_GROWTH = 2.3
 _ALONG = (POSITIONS_MM[:, 1] / 100 - 1).astype(np.float32)
+_WARM_PLATE_GAIN = 1.3  # by about this much, earlier heat amplifies the skin's pattern
 _FREE = 100.0  # a way scaled by this is fitted with no prior to speak of
 _LEAST_UNEVENNESS = 0.012
 
@@ -28,7 +29,7 @@ class Pattern(NamedTuple):
 
     def shown(self, whole: bool) -> bool:
         """Part of a touch must be the surer, since it is one of several chances."""
-        needed = min(max(0.35, 0.8 * self.error), 0.7) if whole else max(0.45, 1.3 * self.error)
+        needed = min(max(0.42, 0.8 * self.error), 0.7) if whole else max(0.62, 1.9 * self.error)
         return self.share > needed
 
 
@@ -75,7 +76,9 @@ def pattern(probe: RiseMap, template: Surface) -> Pattern:
     )
     spread = np.linalg.solve(normal, np.eye(len(normal))[0])
     differences = np.append(laid.difference, probe.growth / laid.gain - laid.growth)
-    return Pattern(1 + _FREE * float(spread @ weighted @ differences), _FREE * spread[0] ** 0.5)
+    share, error = 1 + _FREE * (spread @ weighted @ differences), _FREE * spread[0] ** 0.5
+    amplified = 1.0 if probe.leftover is None else _WARM_PLATE_GAIN
+    return Pattern(float(share / amplified), float(error / amplified))
 
 
 def _warmth_ways(laid: Overlay) -> np.ndarray:
