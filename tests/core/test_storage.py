@@ -1,8 +1,12 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
+from heatprint.captures import CAPTURE
 from heatprint.disk import write_private
 from heatprint.errors import HeatprintError
+from heatprint.gallery import Gallery
 from heatprint.packing import Format
 
 ARRAYS = Format("sample", 1, dict[str, np.ndarray])
@@ -36,3 +40,15 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
         write_private(path, "not bytes")
     assert list(tmp_path.iterdir()) == [path] and path.read_bytes() == b"old"
     assert path.stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize("name", ["plate-1", "camera-1"])
+def test_what_each_format_version_stored_still_opens_and_matches(name):
+    """The files hold simulated hands. Add to them with each version, and never rewrite one."""
+    stored = Path(__file__).parent / "stored" / name
+    gallery = Gallery.load(stored.with_suffix(".gallery"))
+    capture = CAPTURE.load(stored.with_suffix(".capture").read_bytes())
+    refitted = Gallery.from_references(gallery.model.method, gallery.references())
+    for opened in gallery, refitted:
+        (first, best), (_, second) = opened.identify(capture).candidates
+        assert first == "ada" and best.points > 20 > second.points
