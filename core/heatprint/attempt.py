@@ -10,6 +10,7 @@ from heatprint.captures import (
     Capture,
     Footage,
     Liveness,
+    Look,
     Presentation,
     Recording,
     Unsuitable,
@@ -43,7 +44,7 @@ class Probe:
         self.features: Features | Unsuitable = extract(model.method, capture)
 
     def verdict(
-        self, candidates: Mapping[str, Sequence[Template]], share: float = 1.0, whole: bool = True
+        self, candidates: Mapping[str, Sequence[Template]], share: float = 1.0, look: Look = "only"
     ) -> Verdict:
         """The score is what is left after paying for each template tried, and for other looks.
 
@@ -61,7 +62,7 @@ class Probe:
         person, template = tried[best]
         points = scores[best].points - search_cost(len(tried) / share)
         matched = points >= self.threshold
-        liveness, faint = self._examine(template, matched or points >= _LIKENESS_POINTS, whole)
+        liveness, faint = self._examine(template, matched or points >= _LIKENESS_POINTS, look)
         reason = "not_live" if liveness == "failed" else None if matched else "no_match"
         return Verdict(
             accepted=reason is None,
@@ -71,7 +72,7 @@ class Probe:
             liveness=liveness,
         )
 
-    def _examine(self, template: Template, alike: bool, whole: bool) -> tuple[Liveness, bool]:
+    def _examine(self, template: Template, alike: bool, look: Look) -> tuple[Liveness, bool]:
         """The liveness, and whether the hand was too faint for a refusal to mean much."""
         if isinstance(self.capture, Footage):
             return self._camera_liveness, False
@@ -79,7 +80,7 @@ class Probe:
 
         assert isinstance(self.model.method, PlateMethod)
         rise, surface = self.model.method.skins(self.features, *self.model.open([template]))
-        alive = could_be_alive(rise) and (not alike or pattern(rise, surface).shown(whole))
+        alive = could_be_alive(rise) and (not alike or pattern(rise, surface).shown(look))
         return "passed" if alive else "failed", rise.faint
 
     @cached_property
@@ -113,9 +114,8 @@ class Attempt:
         self._stage = presentation.stage
         probe = Probe(self._model, presentation.capture, self._threshold)
         share = _LAST_SHARE if last else _EARLY_SHARES[self._stage - 1]
-        verdict = probe.verdict(
-            self._candidates, share if self._hasty else 1, presentation.complete
-        )
+        look: Look = "last" if presentation.complete else "early"
+        verdict = probe.verdict(self._candidates, share if self._hasty else 1, look)
         if verdict.accepted and verdict.liveness != "passed":
             verdict = msgspec.structs.replace(verdict, accepted=False, reason="not_live")
         telling = self._stage > 1 and presentation.cool  # earlier heat takes longer to fade

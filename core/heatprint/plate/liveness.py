@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from heatprint.captures import Look
 from heatprint.plate.geometry import POSITIONS_MM, smoothed
 from heatprint.plate.play import FLUSHES, LEANS, WARMTHS
 from heatprint.plate.registration import Overlay, register, ridge
@@ -27,10 +28,11 @@ class Pattern(NamedTuple):
     share: float  # of the owner's pattern that the probe shows: 1 for the owner, 0 for a cast
     error: float
 
-    def shown(self, whole: bool) -> bool:
-        """Part of a touch must be the surer, since it is one of several chances."""
-        needed = min(max(0.42, 0.8 * self.error), 0.7) if whole else max(0.62, 1.9 * self.error)
-        return self.share > needed
+    def shown(self, look: Look) -> bool:
+        """A look that is one of several chances must be the surer, and an early one the surest."""
+        if look == "early":
+            return self.share > max(0.62, 1.9 * self.error)
+        return self.share > min(max(0.5 if look == "last" else 0.42, 0.8 * self.error), 0.7)
 
 
 def could_be_alive(probe: RiseMap) -> bool:
