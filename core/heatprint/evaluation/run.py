@@ -24,6 +24,7 @@ Progress = Callable[[Iterable[Any], str, int], Iterable[Any]]  # wraps results, 
 
 _FEW_FILES = 100  # fewer are done before other processes would have started
 _PROBES_A_JOB = 100
+_DRAWS_A_JOB = 10
 
 
 @dataclass(frozen=True)
@@ -101,10 +102,11 @@ def _only_kind(entries: list[Entry], samples: list[Sample]) -> Kind:
 def _trial_jobs(
     method: AnyMethod, samples: list[Sample], protocol: Protocol
 ) -> list[Callable[[], Scores]]:
-    """The plate's draws stay together, since they repeat each other's comparisons."""
     trial = partial(run_trial, method, [sample.under(method) for sample in samples])
     if method.kind == "plate":
-        return [partial(trial, protocol)]
+        starts = range(0, len(protocol.rounds), _DRAWS_A_JOB)
+        shares = (protocol.rounds[start : start + _DRAWS_A_JOB] for start in starts)
+        return [partial(trial, protocol._replace(rounds=rounds)) for rounds in shares]
     return [
         partial(trial, protocol._replace(rounds=[round_._replace(probes=probes)]))
         for round_ in protocol.rounds
