@@ -185,7 +185,7 @@ def share(flags):
 
 
 def at_plate(settings, seed, quick):
-    people, rounds = (12, 2) if quick else (50, 6)
+    people, rounds = (25, 2) if quick else (50, 6)
     with doorway(settings, seed) as door:
         site = Site(door, people, seed)
         return {
