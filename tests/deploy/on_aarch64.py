@@ -10,7 +10,9 @@ import sys
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
+from heatprint.readers import read_capture
 from heatprint.readers.recordings import save_footage, save_recording
 from heatprint.simulation import camera, plate
 from heatprint.simulation.fakes import FAKES
@@ -108,6 +110,10 @@ def simulate(folder, kind):
             save(folder / f"probes/{seed}-{number}.npz", kind, seed, rng)
     for name, fake in FAKES.items() if kind == "plate" else ():
         save(folder / f"probes/{name}.npz", kind, 0, rng, lambda *who, f=fake: f(*who, rng))
+    if kind == "camera":  # rigid `hemd` matches well only where a pose is repeated
+        later = read_capture(folder / f"people/{ENROLLED[0]}/0.npz")
+        frames = later.frames + rng.normal(0, 0.05, later.frames.shape).astype(np.float32)
+        save_footage(folder / "probes/same-pose.npz", replace(later, frames=frames))
     return sorted(folder.glob("probes/*"))
 
 
