@@ -25,9 +25,9 @@ def leftover(touch: Touch) -> Leftover:
     if not touch.leftover:
         return Leftover(*np.tile([[0.0], [touch.start_s], [0.0], [0.0]], len(sensors)))
     base_c, base_s = _bases(touch)
-    known = ~np.isnan(base_c)
-    rates = _rates(touch, filled(base_c))
-    base_c += np.maximum(touch.start_s - base_s, 0) * (rates @ _losses(filled(base_c)))
+    known, as_read_c = ~np.isnan(base_c), filled(base_c)
+    rates = _rates(touch, as_read_c)
+    base_c += np.maximum(touch.start_s - base_s, 0) * (rates @ _losses(as_read_c))
     base_s = np.where(known, np.maximum(base_s, touch.start_s), touch.start_s)
     maps_c = [filled(base_c)]
     for _ in range(round(LONGEST_S / _STEP_S) + 1):
