@@ -10,7 +10,7 @@ from heatprint.captures import Recording, Unsuitable
 from heatprint.errors import HeatprintError
 from heatprint.kernels.projection import nearest_of_each
 from heatprint.methods.base import Method
-from heatprint.plate.geometry import NEIGHBOURS, SENSORS
+from heatprint.plate.geometry import SENSORS, filled
 from heatprint.plate.touch import Touch, find_touch
 from heatprint.scale import Curve
 
@@ -41,17 +41,8 @@ def raw_map(recording: Recording, touch: Touch, scan: int, until_s: float = np.i
     read_s = np.where(usable[nearest], held_s[nearest], np.nan)
     read_s = np.where(np.abs(read_s - wanted_s) < _START_DOUBT_S, wanted_s, read_s)
     growth = np.expm1(-wanted_s / touch.lag_s) / np.expm1(-read_s / touch.lag_s)
-    return _filled(touch.room_c + (celsius[nearest] - touch.room_c) * growth, touch.room_c)
-
-
-def _filled(celsius: np.ndarray, room_c: float) -> np.ndarray:
-    """A dead or unread sensor takes the mean of its neighbours, or else the room's temperature."""
-    for _ in range(2):
-        around = celsius[NEIGHBOURS]
-        known = np.isfinite(around).sum(axis=0)
-        mean_c = np.nansum(around, axis=0) / np.where(known, known, np.nan)
-        celsius = np.where(np.isnan(celsius), mean_c, celsius)
-    return np.asarray(np.nan_to_num(celsius, nan=room_c), np.float32)
+    carried_c = touch.room_c + (celsius[nearest] - touch.room_c) * growth
+    return filled(carried_c, rounds=2, otherwise=touch.room_c).astype(np.float32)
 
 
 class Unit(msgspec.Struct, frozen=True):

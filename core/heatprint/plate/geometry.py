@@ -30,6 +30,16 @@ def smoothed(values: np.ndarray, times: int = 1) -> np.ndarray:
     return values
 
 
+def filled(values: np.ndarray, rounds: int = 3, otherwise: float = 0.0) -> np.ndarray:
+    """Each NaN replaced by the mean of its neighbours, or by `otherwise` where none is near."""
+    for _ in range(rounds):
+        around = values[NEIGHBOURS]
+        count = np.isfinite(around).sum(axis=0)
+        mean = np.nansum(around, axis=0) / np.where(count, count, np.nan)
+        values = np.where(np.isnan(values), mean, values)
+    return np.where(np.isnan(values), otherwise, values)
+
+
 # For a right hand, palm down. Each peg stands midway between two sensors of one row.
 PEGS_MM = np.array(
     [

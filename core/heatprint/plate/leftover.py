@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from heatprint.plate.geometry import NEIGHBOURS, SENSORS
+from heatprint.plate.geometry import NEIGHBOURS, SENSORS, filled
 from heatprint.plate.touch import LONGEST_S, Touch, runs
 
 _USUAL_PER_S = np.array([0.03, 0.02])  # cooling, and leak to a neighbour, until readings say more
@@ -38,16 +38,6 @@ def leftover(touch: Touch) -> Leftover:
     guessed_c = np.where(known, 0, 0.5 * maps_c[0][NEIGHBOURS].std(axis=0))[sensors]
     error_c = np.sqrt(touch.noise_c**2 + (0.015 * untouched_c) ** 2 + guessed_c**2)
     return Leftover(maps_c[0][sensors], base_s[sensors], untouched_c, error_c)
-
-
-def filled(values: np.ndarray) -> np.ndarray:
-    """Each NaN replaced by the mean of its neighbours, or by 0 where none is near."""
-    for _ in range(3):
-        around = values[NEIGHBOURS]
-        count = np.isfinite(around).sum(axis=0)
-        mean = np.nansum(around, axis=0) / np.where(count, count, np.nan)
-        values = np.where(np.isnan(values), mean, values)
-    return np.where(np.isnan(values), 0.0, values)
 
 
 def _bases(touch: Touch) -> tuple[np.ndarray, np.ndarray]:
