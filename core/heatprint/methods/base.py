@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, Self, TypeVar
 
 import numpy as np
 
@@ -45,6 +45,10 @@ class Method(ABC, Generic[C, F, B, T]):
     @abstractmethod
     def distances(self, basis: B, probe: F, templates: Sequence[T]) -> np.ndarray:
         """One finite, positive distance a template, low for a match. Never mirrors the probe."""
+
+    def for_refitting(self) -> Self:
+        """For fitting often to the same features: it may remember what no basis changes."""
+        return self
 
     def nearest(
         self, basis: B, probe: F, templates: Sequence[T], top: int

@@ -34,7 +34,7 @@ class Guarded(PlateMethod[Features, Any, Template]):
 
     def template(self, basis: Any, references: Sequence[Features]) -> Template:
         own, rises = zip(*references, strict=True)
-        return self.bare.template(basis, own), merged(rises)
+        return self.bare.template(basis, own), merged(*rises)
 
     def distances(self, basis: Any, probe: Features, templates: Sequence[Template]) -> np.ndarray:
         return self.bare.distances(basis, probe[0], [own for own, _ in templates])

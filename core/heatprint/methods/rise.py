@@ -1,6 +1,9 @@
 """The default plate method: rise maps, registered within a hand's own play."""
 
+import math
 from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -9,13 +12,14 @@ from heatprint.methods.base import PlateMethod
 from heatprint.plate.discriminant import Discriminant, fit_discriminant
 from heatprint.plate.geometry import smoothed
 from heatprint.plate.merging import merged
-from heatprint.plate.registration import MISFIT, Overlay, misfit, register
+from heatprint.plate.registration import MISFIT, misfit, register
 from heatprint.plate.rise import RiseMap, rise_map
 from heatprint.plate.surface import Surface
 from heatprint.scale import Curve
 
 _FITTED_PEOPLE = 60
 _EDGE_MM = 10.0
+_REMEMBERED = 6000  # templates and comparisons, of 8 and 4 KiB
 
 
 class Rise(PlateMethod[RiseMap, Discriminant, Surface]):
@@ -26,6 +30,14 @@ class Rise(PlateMethod[RiseMap, Discriminant, Surface]):
     # As for simulated people who differ half as much as the simulator's usual ones.
     prior = Curve((0.123, 0.096, 0.081, 0.073))
 
+    def __init__(self) -> None:
+        self._merged, self._compared = merged, _compared
+
+    def for_refitting(self) -> Self:
+        method, remembered = type(self)(), lru_cache(_REMEMBERED)
+        method._merged, method._compared = remembered(merged), remembered(_compared)
+        return method
+
     def extract(self, capture: Recording) -> RiseMap | Unsuitable:
         return rise_map(capture)
 
@@ -33,38 +45,51 @@ class Rise(PlateMethod[RiseMap, Discriminant, Surface]):
         people = [references for references in people if len(references) > 1][:_FITTED_PEOPLE]
         owners, strangers = [], []
         for index, (first, *others) in enumerate(people):
-            template, neighbours = merged([first]), people[index - 1]
-            owners += [misfit(register(own, template)).residual for own in others[:2]]
-            strangers += [misfit(register(other, template)).residual for other in neighbours[:2]]
+            template, neighbours = self._merged(first), people[index - 1]
+            owners += [self._compared(own, template).residual for own in others[:2]]
+            strangers += [self._compared(other, template).residual for other in neighbours[:2]]
         return fit_discriminant(np.array(owners), np.array(strangers))
 
     def template(self, basis: Discriminant, references: Sequence[RiseMap]) -> Surface:
-        return merged(references)
+        return self._merged(*references)
 
     def distances(
         self, basis: Discriminant, probe: RiseMap, templates: Sequence[Surface]
     ) -> np.ndarray:
-        return np.array([_distance(basis, register(probe, template)) for template in templates])
+        return np.array([self._compared(probe, template).distance(basis) for template in templates])
 
     def skins(self, probe: RiseMap, template: Surface) -> tuple[RiseMap, Surface]:
         return probe, template
 
 
-def _distance(basis: Discriminant, laid: Overlay) -> float:
-    """The misfit as a share of the map."""
-    residual, price = misfit(laid)
+class _Comparison(NamedTuple):
+    """All of a distance that is the same under every basis."""
+
+    residual: np.ndarray
+    price: float
+    noise: float  # the energy that noise alone should leave
+    size: float  # the energy that a distance of 1 stands for
+
+    def distance(self, basis: Discriminant) -> float:
+        """The misfit as a share of the map."""
+        unexplained = float(basis.energy(self.residual)) + self.price
+        # Only half of the noise, so that overrating it lets nobody in.
+        unexplained -= min(self.noise, unexplained) / 2
+        return math.sqrt((unexplained + 1e-3) / self.size)
+
+
+def _compared(probe: RiseMap, template: Surface) -> _Comparison:
+    laid = register(probe, template)
     weights = laid.weights(MISFIT)
-    unexplained = float(basis.energy(residual)) + price
-    # Only half of what noise should add, so that overrating the noise lets nobody in.
-    unexplained -= min(np.sum(weights / (laid.precision**2 + 1e-6)), unexplained) / 2
     # Against the fainter of the two, so that nothing is gained by fading one of them out.
-    size = weights @ laid.expected**2 + 1e-3
-    fainter = min(size, weights @ (laid.expected + laid.difference) ** 2 + 1e-3)
+    energy = weights @ laid.expected**2 + 1e-3
+    fainter = min(energy, weights @ (laid.expected + laid.difference) ** 2 + 1e-3)
     # A blurred map, from a leaky plate or a long touch, makes all hands look alike.
     outline = (_EDGE_MM**2 * laid.slopes**2).sum(axis=0) + 1e-6
-    sharpness = weights @ outline / size + 1e-3
-    share = np.sqrt((unexplained + 1e-3) / (fainter * sharpness**0.85))
-    return float(share / _coverage(weights, outline))
+    sharpness = weights @ outline / energy + 1e-3
+    size = fainter * sharpness**0.85 * _coverage(weights, outline) ** 2
+    noise = np.sum(weights / (laid.precision**2 + 1e-6))
+    return _Comparison(*misfit(laid), float(noise), float(size))
 
 
 def _coverage(weights: np.ndarray, outline: np.ndarray) -> float:

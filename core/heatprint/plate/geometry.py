@@ -26,7 +26,7 @@ NEIGHBOURS = np.where(_on_plate, _rows * COLUMNS + _columns, np.arange(SENSORS))
 def smoothed(values: np.ndarray, times: int = 1) -> np.ndarray:
     """Each sensor's value blended with its neighbours'."""
     for _ in range(times):
-        values = (values[NEIGHBOURS].sum(axis=0) + 2 * values) / 8
+        values = (values.take(NEIGHBOURS).sum(axis=0) + 2 * values) / 8
     return values
 
 

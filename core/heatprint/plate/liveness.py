@@ -12,7 +12,7 @@ import numpy as np
 from heatprint.captures import Look
 from heatprint.plate.geometry import POSITIONS_MM, smoothed
 from heatprint.plate.play import FLUSHES, LEANS, WARMTHS
-from heatprint.plate.registration import Overlay, register, ridge
+from heatprint.plate.registration import Overlay, Ridge, register, ridge
 from heatprint.plate.rise import RiseMap
 from heatprint.plate.surface import Surface
 
@@ -54,8 +54,7 @@ def skin_pattern(rise: np.ndarray, growth: np.ndarray) -> np.ndarray:
     inside = ((np.minimum(rise, smoothed(rise) + 0.1) - 0.55) / 0.15).clip(0, 1)
     warmth = np.log(rise) + _RISE_PER_GROWTH * growth / rise
     outline = np.array([np.ones_like(rise), rise - smoothed(rise)])
-    normal, weighted = ridge(outline, 1e4 * inside**2)
-    warmth -= np.linalg.solve(normal, weighted @ warmth) @ outline
+    warmth -= ridge(outline, 1e4 * inside**2, warmth).amounts() @ outline
     return np.asarray(smoothed(warmth * inside) / (smoothed(inside) + 0.1))
 
 
@@ -63,22 +62,24 @@ def pattern(probe: RiseMap, template: Surface) -> Pattern:
     """Fit rise and growth together, so that a change of contact is not taken for one of warmth."""
     laid = register(probe, template)
     warmth, contact, curve = _warmth_ways(laid), _contact_ways(laid), _curve_ways(laid)
-    ways = np.block(
-        [
-            [warmth, np.zeros_like(warmth)],
-            [contact * (1 - 0.15 * (laid.era + laid.age)), contact / -_RISE_PER_GROWTH],
-            [np.zeros_like(curve), curve],
-        ]
-    )
     steep = (laid.slopes**2).sum(axis=0)  # where the least misplacement swamps the pattern
-    leverage = (probe.growth_precision * laid.gain) ** 2 * template.seen
-    growth_weights = leverage / (1 + leverage * (0.01**2 + steep))
-    normal, weighted = ridge(
-        ways, np.append(laid.weights(np.sqrt(0.04**2 + 30 * steep)), growth_weights)
+    of_rise = ridge(
+        np.vstack([warmth, contact * (1 - 0.15 * (laid.era + laid.age))]),
+        laid.weights(np.sqrt(0.04**2 + 30 * steep)),
+        laid.difference,
     )
-    spread = np.linalg.solve(normal, np.eye(len(normal))[0])
-    differences = np.append(laid.difference, probe.growth / laid.gain - laid.growth)
-    share, error = 1 + _FREE * (spread @ weighted @ differences), _FREE * spread[0] ** 0.5
+    leverage = (probe.growth_precision * laid.gain) ** 2 * template.seen
+    of_growth = ridge(
+        np.vstack([contact / -_RISE_PER_GROWTH, curve]),
+        leverage / (1 + leverage * (0.01**2 + steep)),
+        probe.growth / laid.gain - laid.growth,
+    )
+    # The two fits share the amounts of contact.
+    after, before = (0, len(curve)), (len(warmth), 0)
+    normal = np.pad(of_rise.normal, after) + np.pad(of_growth.normal, before)
+    target = np.pad(of_rise.target, after) + np.pad(of_growth.target, before)
+    spread = Ridge(normal, np.eye(len(normal))[0]).amounts()
+    share, error = 1 + _FREE * (spread @ target), _FREE * spread[0] ** 0.5
     amplified = 1.0 if probe.leftover is None else _WARM_PLATE_GAIN
     return Pattern(float(share / amplified), float(error / amplified))
 
@@ -91,10 +92,10 @@ def _warmth_ways(laid: Overlay) -> np.ndarray:
 
 def _contact_ways(laid: Overlay) -> np.ndarray:
     """Pressure changes the contact most where it is poor, and there the growth is highest."""
-    usual = np.average(laid.growth, weights=(laid.rise > 0.6) + 1e-6)
+    usual = float(np.average(laid.growth, weights=(laid.rise > 0.6) + 1e-6))
     yielding = laid.expected * (1 + 40 * smoothed(laid.growth - usual)).clip(0.2, 4)
     patches = [0.3 * laid.partial * LEANS, 0.4 * yielding * FLUSHES]
-    return np.vstack([0.1 * laid.partial, 0.1 * yielding, *patches]).astype(np.float32)
+    return np.vstack([0.1 * laid.partial, 0.1 * yielding, *patches])
 
 
 def _curve_ways(laid: Overlay) -> np.ndarray:

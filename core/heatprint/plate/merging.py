@@ -12,7 +12,7 @@ from heatprint.plate.rise import RiseMap
 from heatprint.plate.surface import Surface, fit_knots
 
 
-def merged(references: Sequence[RiseMap]) -> Surface:
+def merged(*references: RiseMap) -> Surface:
     """One surface through all the references, each laid where it lies on the others."""
     best = max(
         references, key=lambda reference: np.minimum(reference.precision, 20).sum(dtype=float)

@@ -28,6 +28,7 @@ class Overlay(NamedTuple):
     age: np.ndarray
     rise: np.ndarray
     slopes: np.ndarray  # (2, SENSORS), for each millimetre
+    partial: np.ndarray  # greatest where the skin half touches, which is where pressure tells
     bend: np.ndarray
     growth: np.ndarray
     skin_scale: float  # the skin's pattern is a smaller part of the rise in a colder room
@@ -36,11 +37,6 @@ class Overlay(NamedTuple):
     difference: np.ndarray  # the probe less that
     precision: np.ndarray
     leftover: np.ndarray | None
-
-    @property
-    def partial(self) -> np.ndarray:
-        """Greatest where the skin half touches, which is where pressure tells."""
-        return np.asarray(np.maximum(self.rise * (1 - self.rise), 0))
 
     def weights(self, misfit: float | np.ndarray) -> np.ndarray:
         return np.asarray(self.precision**2 / (1 + (misfit * self.precision) ** 2))
@@ -62,6 +58,17 @@ class Overlay(NamedTuple):
 class Misfit(NamedTuple):
     residual: np.ndarray  # at each sensor, in standard deviations
     price: float  # of the play that was used, as a sum of squares
+
+
+class Ridge(NamedTuple):
+    """A least-squares fit in which each amount's prior is the unit normal."""
+
+    normal: np.ndarray
+    target: np.ndarray
+
+    def amounts(self) -> np.ndarray:
+        prior = np.eye(len(self.normal), dtype=np.float32)
+        return np.asarray(np.linalg.solve(self.normal + prior, self.target))
 
 
 def register(probe: RiseMap, template: Surface) -> Overlay:
@@ -88,6 +95,7 @@ def register(probe: RiseMap, template: Surface) -> Overlay:
             age=age - era,
             rise=height,
             slopes=found[1:3],
+            partial=np.maximum(height * (1 - height), 0),
             bend=bend,
             growth=growth,
             skin_scale=scale,
@@ -100,7 +108,7 @@ def register(probe: RiseMap, template: Surface) -> Overlay:
 
     laid = overlay(np.zeros(_POSES, np.float32))
     for _ in range(_ROUNDS):
-        laid = overlay(_explain(laid, [])[0][:_POSES])
+        laid = overlay(_explain(laid, ways_of(laid))[0][:_POSES])
     return laid
 
 
@@ -112,26 +120,32 @@ def misfit(laid: Overlay) -> Misfit:
     # Pressure fills hollows and creases, and moves their walls, far more than it moves the outline.
     around = smoothed(laid.rise, 4)
     hollows = 1.5 * np.maximum(around - laid.rise, 0)
-    walls = 0.2 * laid.partial + around**3 * (laid.partial + 6 * np.hypot(*laid.slopes))
+    walls = 0.2 * laid.partial + around * around**2 * (
+        laid.partial + 6 * np.linalg.norm(laid.slopes, axis=0)
+    )
     patches = [laid.expected * np.vstack(gains), hollows * LEANS, walls * LEANS]
-    amounts, residual = _explain(laid, patches)
+    amounts, residual = _explain(laid, ways_of(laid, *patches))
     weights = laid.weights(MISFIT)
     return Misfit(residual * np.sqrt(weights), 1.5 * float(amounts @ amounts))
 
 
-def ridge(ways: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The normal equations for amounts of `ways` whose prior is the unit normal."""
-    weighted = ways * (weights / _REDUNDANCY)
-    return weighted @ ways.T + np.eye(len(ways), dtype=np.float32), weighted
+def ridge(ways: np.ndarray, weights: np.ndarray, values: np.ndarray) -> Ridge:
+    """The normal equations for the amounts of `ways` that explain `values`, less their prior."""
+    roots = np.sqrt(weights / _REDUNDANCY)
+    weighted = ways * roots
+    return Ridge(weighted @ weighted.T, weighted @ (values * roots))
 
 
-def _explain(laid: Overlay, more: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    """The amounts of each way that best explain the difference, and the residual."""
+def ways_of(laid: Overlay, *more: np.ndarray) -> np.ndarray:
+    """What one unit of each move, warmth and doubt would add to the difference."""
     moves = np.einsum("mds,ds->ms", MOVES_MM, laid.slopes)
-    pressures = [0.4 * laid.partial, laid.partial * (laid.rise - 0.5)]
-    doubts = np.array([*pressures, *laid.timing_doubts(), *laid.leftover_doubts()])
-    ways = np.concatenate([moves, laid.expected * WARMTHS, doubts, *more])
+    pressures = laid.partial * np.array([np.full_like(laid.rise, 0.4), laid.rise - 0.5])
+    doubts = np.array([*laid.timing_doubts(), *laid.leftover_doubts()])
+    return np.concatenate([moves, laid.expected * WARMTHS, pressures, doubts, *more])
+
+
+def _explain(laid: Overlay, ways: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The amounts of each way that best explain the difference, and the residual."""
     difference = laid.difference + laid.pose @ ways[:_POSES]
-    normal, weighted = ridge(ways, laid.weights(MISFIT))
-    amounts = np.linalg.solve(normal, weighted @ difference)
+    amounts = ridge(ways, laid.weights(MISFIT), difference).amounts()
     return amounts, difference - amounts @ ways

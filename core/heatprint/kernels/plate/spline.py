@@ -8,95 +8,117 @@ from heatprint.kernels.jit import inner, kernel, leaf
 KNOTS = (48, 52)
 _ACROSS_MM, _ALONG_MM = 2.5, 5.0
 
+Four = tuple[float, float, float, float]
+
+
+@inner
+def _cells(points_mm: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The first of each point's 4 x 4 knots, and how far along and across its cell the point is."""
+    count = points_mm.shape[1]
+    firsts, alongs, acrosses = np.empty(count, np.int32), np.empty(count), np.empty(count)
+    for n in range(count):
+        across = min(max(points_mm[0, n] / _ACROSS_MM + 2, 0.0), KNOTS[1] - 3.001)
+        along = min(max(points_mm[1, n] / _ALONG_MM + 1, 0.0), KNOTS[0] - 3.001)
+        firsts[n] = int(along) * KNOTS[1] + int(across)
+        alongs[n], acrosses[n] = along - int(along), across - int(across)
+    return firsts, alongs, acrosses
+
 
 @leaf
-def _cell(x_mm: float, y_mm: float) -> tuple[int, int, float, float]:
-    """The first of a point's 4 x 4 knots, and how far the point is into its cell."""
-    across = min(max(x_mm / _ACROSS_MM + 2, 0.0), KNOTS[1] - 3.001)
-    along = min(max(y_mm / _ALONG_MM + 1, 0.0), KNOTS[0] - 3.001)
-    return int(along), int(across), along - int(along), across - int(across)
+def _weights(t: float) -> Four:
+    s, sixth = 1 - t, 1 / 6
+    return s**3 * sixth, 2 / 3 - t * t * (1 - t / 2), 2 / 3 - s * s * (1 - s / 2), t**3 * sixth
 
 
 @leaf
-def _weights(t: float) -> tuple[float, float, float, float]:
-    s = 1 - t
-    return s * s * s / 6, 2 / 3 - t * t * (1 - t / 2), 2 / 3 - s * s * (1 - s / 2), t * t * t / 6
-
-
-@leaf
-def _slopes(t: float) -> tuple[float, float, float, float]:
+def _slopes(t: float) -> Four:
     s = 1 - t
     return -s * s / 2, t * (1.5 * t - 2), s * (2 - 1.5 * s), t * t / 2
 
 
 @leaf
-def _bends(t: float) -> tuple[float, float, float, float]:
+def _bends(t: float) -> Four:
     return 1 - t, 3 * t - 2, 1 - 3 * t, t
 
 
 @leaf
-def _mix(weights: tuple[float, ...], values: tuple[float, ...]) -> float:
+def _mix(weights: Four, values: Four) -> float:
     return (weights[0] * values[0] + weights[1] * values[1]) + (
         weights[2] * values[2] + weights[3] * values[3]
     )
 
 
 @leaf
-def _row(knots: np.ndarray, i: int, j: int, across: tuple[float, ...]) -> float:
-    return _mix(across, (knots[i, j], knots[i, j + 1], knots[i, j + 2], knots[i, j + 3]))
+def _knot(first: int, row: int, column: int) -> np.uint64:
+    """Unsigned, or numba would test at every use whether it counts from the end."""
+    return np.uint64(first + row * KNOTS[1] + column)
 
 
 @leaf
-def _rows(knots: np.ndarray, i: int, j: int, across: tuple[float, ...]) -> tuple[float, ...]:
+def _column(knots: np.ndarray, first: int, j: int, along: Four) -> float:
+    a, b, c, d = _knot(first, 0, j), _knot(first, 1, j), _knot(first, 2, j), _knot(first, 3, j)
+    return _mix(along, (knots[a], knots[b], knots[c], knots[d]))
+
+
+@leaf
+def _columns(knots: np.ndarray, first: int, along: Four) -> Four:
     return (
-        _row(knots, i, j, across),
-        _row(knots, i + 1, j, across),
-        _row(knots, i + 2, j, across),
-        _row(knots, i + 3, j, across),
+        _column(knots, first, 0, along),
+        _column(knots, first, 1, along),
+        _column(knots, first, 2, along),
+        _column(knots, first, 3, along),
     )
 
 
 @kernel
 def sample(surfaces: np.ndarray, points_mm: np.ndarray) -> np.ndarray:
     """Rows: the first surface, its slopes in x and y, its Laplacian, and the other surfaces."""
-    out, first = np.empty((3 + len(surfaces), points_mm.shape[1]), np.float32), surfaces[0]
-    for n in range(points_mm.shape[1]):
-        row, column, along, across = _cell(points_mm[0, n], points_mm[1, n])
+    firsts, alongs, acrosses = _cells(points_mm)
+    out = np.empty((3 + len(surfaces), len(firsts)), np.float32)
+    knots = surfaces.reshape(-1)
+    for n in range(len(firsts)):
+        first, along, across = firsts[n], alongs[n], acrosses[n]
         wide, tall = _weights(across), _weights(along)
-        heights = _rows(first, row, column, wide)
-        out[0, n] = _mix(tall, heights)
-        out[1, n] = _mix(tall, _rows(first, row, column, _slopes(across))) / _ACROSS_MM
-        out[2, n] = _mix(_slopes(along), heights) / _ALONG_MM
-        out[3, n] = _mix(tall, _rows(first, row, column, _bends(across))) / _ACROSS_MM**2
-        out[3, n] += _mix(_bends(along), heights) / _ALONG_MM**2
-        for k in range(1, len(surfaces)):
-            out[3 + k, n] = _mix(tall, _rows(surfaces[k], row, column, wide))
+        heights = _columns(knots, first, tall)
+        out[0, n] = _mix(wide, heights)
+        out[1, n] = _mix(_slopes(across), heights) * (1 / _ACROSS_MM)
+        out[2, n] = _mix(wide, _columns(knots, first, _slopes(along))) * (1 / _ALONG_MM)
+        bend = _mix(wide, _columns(knots, first, _bends(along))) * _ALONG_MM**-2
+        out[3, n] = bend + _mix(_bends(across), heights) * _ACROSS_MM**-2
+    for k in range(1, len(surfaces)):
+        for n in range(len(firsts)):
+            heights = _columns(knots, firsts[n] + k * KNOTS[0] * KNOTS[1], _weights(alongs[n]))
+            out[3 + k, n] = _mix(_weights(acrosses[n]), heights)
     return out
 
 
-@leaf
+@inner
 def _spread(
     knots: np.ndarray, points_mm: np.ndarray, weights: np.ndarray, out: np.ndarray, read: bool
 ) -> None:
     """Add each weight, times the surface there if `read`, to the knots around its point."""
+    firsts, alongs, acrosses = _cells(points_mm)
+    knots, out = knots.reshape(-1), out.reshape(-1)
     for n in range(len(weights)):
-        row, column, along, across = _cell(points_mm[0, n], points_mm[1, n])
-        wide, tall = _weights(across), _weights(along)
-        amount = weights[n] * (_mix(tall, _rows(knots, row, column, wide)) if read else 1.0)
+        first, wide, tall = firsts[n], _weights(acrosses[n]), _weights(alongs[n])
+        amount = weights[n] * (_mix(wide, _columns(knots, first, tall)) if read else 1.0)
         for i in range(4):
             for j in range(4):
-                out[row + i, column + j] += amount * tall[i] * wide[j]
+                out[_knot(first, i, j)] += amount * tall[i] * wide[j]
 
 
 @inner
-def _curvature(knots: np.ndarray) -> np.ndarray:
+def _curvature(knots: np.ndarray, scale: float) -> np.ndarray:
     out = np.empty(KNOTS)
     rows, columns = KNOTS
     for i in range(rows):
+        above, below = max(i - 1, 0), min(i + 1, rows - 1)
         for j in range(columns):
-            across = knots[i, max(j - 1, 0)] + knots[i, min(j + 1, columns - 1)] - 2 * knots[i, j]
-            along = knots[max(i - 1, 0), j] + knots[min(i + 1, rows - 1), j] - 2 * knots[i, j]
-            out[i, j] = 4 * across + 0.6 * along
+            out[i, j] = scale * 0.6 * (knots[above, j] + knots[below, j] - 2 * knots[i, j])
+        for j in range(columns - 1):
+            out[i, j] += scale * 4 * (knots[i, j + 1] - knots[i, j])
+        for j in range(columns - 1):
+            out[i, j + 1] -= scale * 4 * (knots[i, j + 1] - knots[i, j])
     return out
 
 
@@ -105,10 +127,7 @@ def normal_product(
     knots: np.ndarray, points_mm: np.ndarray, weights: np.ndarray, stiffness: float
 ) -> np.ndarray:
     """The knots times the normal matrix of a weighted fit that also resists bending."""
-    out = _curvature(_curvature(knots))
-    for i in range(KNOTS[0]):
-        for j in range(KNOTS[1]):
-            out[i, j] *= stiffness
+    out = _curvature(_curvature(knots, 1.0), stiffness)
     _spread(knots, points_mm, weights, out, True)
     return out
 
