@@ -5,9 +5,9 @@ The sensor and the host each have a thread of their own, so this loop waits for 
 
 import logging
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
-from functools import partial
+from typing import NamedTuple
 
 import msgspec
 
@@ -29,8 +29,16 @@ from heatprint_edge.status import Status
 _POLL_S = 0.05
 _REVIEW_S = 1.0
 _FRESH_S = 5.0  # after a longer stall, whoever was accepted may have gone
+_COMMIT_S = 2.0  # for the host to take a record that the disk has refused
 
 log = logging.getLogger(__name__)
+
+
+class _Opening(NamedTuple):
+    """An accept, or with none a remote unlock, that is waiting for its record to be safe."""
+
+    admit: Admit | None
+    cause: Now
 
 
 class Terminal:
@@ -40,6 +48,7 @@ class Terminal:
         self._guard = Guard(parts.settings.door)
         self._lamp = Lamp()
         self._health = Health(parts)
+        self._openings: list[_Opening] = []
 
     def run(self) -> None:
         self._start()
@@ -65,10 +74,12 @@ class Terminal:
         # A revocation waits for this, so once the host shows it as confirmed, no unlock follows.
         with parts.replica.steady:
             self._serve_entrance(report or Report(), seen, now)
+            if parts.uplink.take_unlock():
+                self._record(Release("remote", recorded_utc=now.utc))
+                self._openings.append(_Opening(None, now))
+            self._open_when_recorded()
         if report:
             self._carry_out(self._guard.step(report, now), now)
-        if parts.uplink.take_unlock():
-            self._open(Release("remote", recorded_utc=now.utc), parts.output.unlock, now)
         if person := parts.output.tend():
             self._not_opened(person, "the panel did not take the card in time", now)
         parts.memory.save(now.monotonic_s)  # before the lamp tells the person how they did
@@ -104,7 +115,9 @@ class Terminal:
         for effect in effects:
             match effect:
                 case Admit():
-                    self._open(effect.decision, partial(parts.output.admit, effect), cause)
+                    self._record(effect.decision)
+                    self._openings.append(_Opening(effect, cause))
+                    self._open_when_recorded()
                 case Placement():
                     if enrollment := parts.uplink.enrollment:
                         parts.uplink.send_placement(enrollment.id, effect.capture)
@@ -117,19 +130,32 @@ class Terminal:
                 case _:
                     self._record(effect)
 
-    def _open(self, event: Decision | Release, release: Callable[[], None], cause: Now) -> None:
+    def _open_when_recorded(self) -> None:
         """The record comes first, so that no crash can leave a passage unrecorded."""
-        self._record(event)
-        try:
-            if self._parts.outbox.fault and not self._parts.uplink.connected:
-                raise HeatprintError("neither the disk nor the host can take the record")
-            if time.monotonic() - cause.monotonic_s > _FRESH_S:
-                raise HeatprintError("the decision came too late")
-            release()
-        except HeatprintError as error:
-            self._not_opened(getattr(event, "person", None), str(error), cause)
+        while self._openings:
+            (admit, cause), recorded = self._openings[0], self._parts.outbox.safe
+            waited_s = time.monotonic() - cause.monotonic_s
+            if not recorded and self._parts.uplink.connected and waited_s < _COMMIT_S:
+                return
+            del self._openings[0]
+            try:
+                self._open(admit, recorded, waited_s)
+            except HeatprintError as error:
+                self._not_opened(admit.member.person if admit else None, str(error), cause)
+            else:
+                self._lamp.announce(Prompt.ACCEPTED, time.monotonic())
+
+    def _open(self, admit: Admit | None, recorded: bool, waited_s: float) -> None:
+        if not recorded:
+            raise HeatprintError("neither the disk nor the host can take the record")
+        if waited_s > _FRESH_S:
+            raise HeatprintError("the decision came too late")
+        if not admit:
+            self._parts.output.unlock()
+        elif self._parts.replica.member(admit.member.person) == admit.member:
+            self._parts.output.admit(admit)
         else:
-            self._lamp.announce(Prompt.ACCEPTED, time.monotonic())
+            raise HeatprintError("the person's access changed meanwhile")
 
     def _not_opened(self, person: str | None, why: str, now: Now) -> None:
         self._record(Alarm("not_opened", person=person, detail=why, recorded_utc=now.utc))

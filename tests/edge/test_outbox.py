@@ -1,6 +1,6 @@
 import shutil
 import sqlite3
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import pytest
 from hypothesis import given, settings
@@ -10,6 +10,7 @@ from heatprint.errors import HeatprintError
 from heatprint.events import Alarm, Event, Gap
 from heatprint.packing import unpack
 from heatprint_edge.sync import outbox as module
+from heatprint_edge.sync import reserve
 from heatprint_edge.sync.outbox import Outbox
 
 
@@ -78,8 +79,49 @@ def test_a_disk_that_fills_loses_nothing(tmp_path):
         assert drain(outbox) == list(map(event, range(151)))
 
 
+def kept_on_a_full_disk(folder, count):
+    """One event is in the database, and `count` more come after the disk has filled."""
+    with closing(Outbox(folder)) as outbox:
+        outbox.append(event(0))
+        refuse_writes(outbox)
+        safe = []
+        for number in range(1, count + 1):
+            outbox.append(event(number))
+            safe.append(outbox.safe)
+    return sum(safe)
+
+
+def test_a_restart_on_a_full_disk_loses_nothing(tmp_path):
+    assert kept_on_a_full_disk(tmp_path, 20) == 20
+    with closing(Outbox(tmp_path)) as outbox:
+        assert drain(outbox) == list(map(event, range(21)))
+    assert not any((tmp_path / "outbox.reserve").read_bytes())
+
+
+def test_once_the_reserve_is_spent_nothing_is_called_safe_and_a_gap_is_left(tmp_path, monkeypatch):
+    monkeypatch.setattr(reserve, "SIZE", 2000)
+    kept = kept_on_a_full_disk(tmp_path, 20)
+    assert 0 < kept < 20
+    with closing(Outbox(tmp_path)) as outbox:
+        assert drain(outbox) == [Gap(lost=None, recorded_utc=None), *map(event, range(kept + 1))]
+
+
+def test_the_reserve_does_not_overtake_a_database_that_cannot_be_opened(tmp_path):
+    kept_on_a_full_disk(tmp_path, 2)
+    path = tmp_path / "outbox.db"
+    path.rename(tmp_path / "away")
+    path.mkdir()
+    with closing(Outbox(tmp_path)) as outbox:
+        outbox.append(event("new"))
+        assert [unpack(body, Event) for _, body in outbox.batch().events] == [event("new")]
+        path.rmdir()
+        (tmp_path / "away").rename(path)
+        outbox.acknowledge()
+        assert drain(outbox) == list(map(event, range(3)))
+
+
 def test_with_no_disk_at_all_memory_is_bounded_and_the_gap_recorded(tmp_path, monkeypatch):
-    monkeypatch.setattr(module, "_MAX_UNSAVED", 100)
+    monkeypatch.setattr(module, "_MAX_AT_RISK", 100)
     (tmp_path / "file").touch()
     with closing(Outbox(tmp_path / "file" / "state")) as outbox:
         for number in range(105):
@@ -87,8 +129,11 @@ def test_with_no_disk_at_all_memory_is_bounded_and_the_gap_recorded(tmp_path, mo
         assert drain(outbox) == [Gap(lost=10, recorded_utc=None), *map(event, range(10, 105))]
 
 
+STEPS = ["add", "urgent", "send", "answer", "full", "room", "restart"]
+
+
 @settings(max_examples=40)
-@given(st.lists(st.sampled_from(["add", "urgent", "send", "answer", "full", "room"]), max_size=40))
+@given(st.lists(st.sampled_from(STEPS), max_size=40))
 def test_the_host_ends_up_with_each_event_once(tmp_path_factory, steps):
     stored, last, made = [], {}, 0
 
@@ -99,13 +144,18 @@ def test_the_host_ends_up_with_each_event_once(tmp_path_factory, steps):
             last[batch.outbox] = max(last.get(batch.outbox, 0), batch.events[-1][0])
         return batch
 
-    with closing(Outbox(tmp_path_factory.mktemp("outbox"))) as outbox:
+    folder = tmp_path_factory.mktemp("outbox")
+    with ExitStack() as cleanup:
+        outbox = cleanup.enter_context(closing(Outbox(folder)))
         for step in steps:
             if step in ("add", "urgent"):
                 outbox.append(event(made), urgent=step == "urgent")
                 made += 1
             elif step in ("full", "room"):
                 refuse_writes(outbox, step == "full")
+            elif step == "restart":
+                cleanup.close()
+                outbox = cleanup.enter_context(closing(Outbox(folder)))
             else:
                 send() if step == "send" else outbox.acknowledge()
         while send():

@@ -4,6 +4,7 @@ import importlib.util
 import os
 import random
 import resource
+import signal
 import socket
 import sys
 import time
@@ -144,7 +145,23 @@ def test_a_full_disk(new_door):
     door.recorded(what="storage_fault", active=False)
 
 
-def test_an_outbox_that_cannot_be_opened_is_named_when_it_stops_the_door(new_door):
+def test_with_no_disk_the_door_opens_only_once_the_host_has_the_record(new_door):
+    door = new_door()
+    card = door.add("--card-only")
+    door.start()
+    resource.prlimit(door.daemon.pid, resource.RLIMIT_FSIZE, (0, resource.RLIM_INFINITY))
+    before = len(door.door.prompts)
+    os.kill(door.host.daemon.pid, signal.SIGSTOP)  # still connected, and committing nothing
+    try:
+        door.door.swipe(card)
+        assert door.wait_for_result(before) == Prompt.FAULT
+    finally:
+        os.kill(door.host.daemon.pid, signal.SIGCONT)
+    assert "neither the disk nor the host" in door.recorded(what="not_opened")["detail"]
+    assert door.door.unlocks == []
+
+
+def test_an_outbox_that_cannot_be_opened_is_named_and_a_kill_loses_nothing(new_door):
     door = new_door()
     card = door.add("--card-only")
     outbox = door.settings.state / "outbox.db"
@@ -153,8 +170,13 @@ def test_an_outbox_that_cannot_be_opened_is_named_when_it_stops_the_door(new_doo
     door.start()
     door.host.daemon.stop()
     eventually(lambda: "host" in door.faults())
-    assert door.swipe(card) == Prompt.FAULT
+    assert door.swipe(card) == Prompt.ACCEPTED
     assert "outbox.db" in door.faults()["storage"]
+    door.daemon.stop(kill=True)
+    outbox.rmdir()
+    door.host.start()
+    door.start()
+    door.recorded(outcome="accept")
 
 
 def test_every_file_of_the_state_is_damaged(new_door):
