@@ -1,7 +1,7 @@
 """A method fitted to a site's people: it makes templates, and scores probes against them."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import msgspec
@@ -16,6 +16,7 @@ from heatprint.scale import Scale, Score, fit_scale
 
 Features = Any  # each method's own type
 AnyMethod = Method[Any, Any, Any, Any]
+Ranker = Callable[[Features, int], list[tuple[int, Score]]]
 
 _FITTED_PEOPLE = 300
 _FOLDS = 5
@@ -78,8 +79,12 @@ class Model:
         self, probe: Features, templates: Sequence[Template], top: int
     ) -> list[tuple[int, Score]]:
         """The best templates' indices, best first. A camera probe is also tried mirrored."""
-        nearest = self.method.nearest(self._basis, probe, self.open(templates), top)
-        return [(index, self.scale.score(distance)) for index, distance in nearest]
+        return self.ranker(templates)(probe, top)
+
+    def ranker(self, templates: Sequence[Template]) -> Ranker:
+        """`rank` for one probe after another, with the templates opened only once."""
+        search = self.method.searcher(self._basis, self.open(templates))
+        return lambda probe, top: [(i, self.scale.score(far)) for i, far in search(probe, top)]
 
     def open(self, templates: Sequence[Template]) -> list[Any]:
         if any(template.model_hash != self.hash for template in templates):

@@ -142,6 +142,27 @@ def test_one_enrolled_person_works_and_errs_toward_rejecting(references, rng, ca
     assert {verdict.score.basis for verdict in owner} == {"prior"}
 
 
+def test_a_large_search_finds_whom_comparing_everyone_would(references, rng):
+    model = Model.fit(RISE, references[:1])
+    others = [RISE.extract(record(touch(p, rng), rng)) for p in range(200, 230)]
+    crowd = [model.template([other]) for other in others] * 5
+    templates = crowd + [model.template(own[:2]) for own in references]
+    for person, (*_, probe) in enumerate(references):
+        ((best, score),) = model.rank(probe, templates, 1)
+        assert best == len(crowd) + person
+        assert [score] == model.scores(probe, [templates[best]])
+
+
+def test_remembering_changes_no_distance(references):
+    def distances(method, people):
+        basis = method.fit(people)
+        return method.distances(basis, people[0][0], [method.template(basis, p) for p in people])
+
+    remembering = RISE.for_refitting()
+    for people in references, references[:3]:
+        assert np.array_equal(distances(remembering, people), distances(RISE, people))
+
+
 def test_a_damaged_template_or_one_of_another_model_is_an_error(references):
     one, other = Model.fit(RISE, references[:1]), Model.fit(RISE, references[:3])
     warm_up(one)

@@ -1,7 +1,7 @@
 """What every recognition method provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Generic, Self, TypeVar
 
 import numpy as np
@@ -17,6 +17,8 @@ C = TypeVar("C")
 F = TypeVar("F")
 B = TypeVar("B")
 T = TypeVar("T")
+
+Searcher = Callable[[F, int], list[tuple[int, float]]]
 
 
 class Method(ABC, Generic[C, F, B, T]):
@@ -59,6 +61,10 @@ class Method(ABC, Generic[C, F, B, T]):
         """
         distances = self.distances(basis, probe, templates)
         return [(int(i), float(distances[i])) for i in np.argsort(distances, kind="stable")[:top]]
+
+    def searcher(self, basis: B, templates: Sequence[T]) -> Searcher[F]:
+        """`nearest` for one probe after another. A method may prepare its index here."""
+        return lambda probe, top: self.nearest(basis, probe, templates, top)
 
 
 class PlateMethod(Method[Recording, F, B, T]):

@@ -14,12 +14,14 @@ from heatprint.plate.geometry import smoothed
 from heatprint.plate.merging import merged
 from heatprint.plate.registration import MISFIT, misfit, register
 from heatprint.plate.rise import RiseMap, rise_map
+from heatprint.plate.shortlist import shortlist
 from heatprint.plate.surface import Surface
 from heatprint.scale import Curve
 
 _FITTED_PEOPLE = 60
 _EDGE_MM = 10.0
-_REMEMBERED = 6000  # templates and comparisons, of 8 and 4 KiB
+_SHORTLIST_SPARE, _SHORTLIST_SHARE = 20, 0.005
+_REMEMBERED = 12_000  # templates and comparisons, of 8 and 4 KiB
 
 
 class Rise(PlateMethod[RiseMap, Discriminant, Surface]):
@@ -57,6 +59,17 @@ class Rise(PlateMethod[RiseMap, Discriminant, Surface]):
         self, basis: Discriminant, probe: RiseMap, templates: Sequence[Surface]
     ) -> np.ndarray:
         return np.array([self._compared(probe, template).distance(basis) for template in templates])
+
+    def nearest(
+        self, basis: Discriminant, probe: RiseMap, templates: Sequence[Surface], top: int
+    ) -> list[tuple[int, float]]:
+        """In a large gallery, only a shortlist is compared in full."""
+        count = 2 * top + _SHORTLIST_SPARE + int(_SHORTLIST_SHARE * len(templates))
+        if len(templates) <= 4 * count:
+            return super().nearest(basis, probe, templates, top)
+        kept = shortlist(probe, templates, count).tolist()
+        found = super().nearest(basis, probe, [templates[index] for index in kept], top)
+        return [(kept[index], distance) for index, distance in found]
 
     def skins(self, probe: RiseMap, template: Surface) -> tuple[RiseMap, Surface]:
         return probe, template

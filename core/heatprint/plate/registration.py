@@ -15,7 +15,7 @@ _REDUNDANCY = 3.0  # neighbours share their misfit, so that it takes this many t
 _SKIN_C = 34.0
 _ROUNDS = 3
 HOME_MM = np.ascontiguousarray(POSITIONS_MM.T, np.float32)
-_MOVES, _POSES = len(MOVES_MM), len(MOVES_MM) + len(WARMTHS)
+MOVES, POSES = len(MOVES_MM), len(MOVES_MM) + len(WARMTHS)
 
 
 class Overlay(NamedTuple):
@@ -83,8 +83,8 @@ def register(probe: RiseMap, template: Surface) -> Overlay:
     knots[0] += era * knots[1]
 
     def overlay(pose: np.ndarray) -> Overlay:
-        points_mm = HOME_MM + (pose[:_MOVES] @ MOVES_MM.reshape(_MOVES, -1)).reshape(2, -1)
-        gain = np.exp((pose[_MOVES:] @ WARMTHS).clip(-3, 3))
+        points_mm = HOME_MM + (pose[:MOVES] @ MOVES_MM.reshape(MOVES, -1)).reshape(2, -1)
+        gain = np.exp((pose[MOVES:] @ WARMTHS).clip(-3, 3))
         height, *_, bend, growth, skin = found = sample(knots, points_mm)
         expected = (height + growth * (age - era)) * (1 + (scale - 1) * skin)
         return Overlay(
@@ -106,9 +106,9 @@ def register(probe: RiseMap, template: Surface) -> Overlay:
             leftover=leftover,
         )
 
-    laid = overlay(np.zeros(_POSES, np.float32))
+    laid = overlay(np.zeros(POSES, np.float32))
     for _ in range(_ROUNDS):
-        laid = overlay(_explain(laid, ways_of(laid))[0][:_POSES])
+        laid = overlay(_explain(laid, ways_of(laid))[0][:POSES])
     return laid
 
 
@@ -146,6 +146,6 @@ def ways_of(laid: Overlay, *more: np.ndarray) -> np.ndarray:
 
 def _explain(laid: Overlay, ways: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The amounts of each way that best explain the difference, and the residual."""
-    difference = laid.difference + laid.pose @ ways[:_POSES]
+    difference = laid.difference + laid.pose @ ways[:POSES]
     amounts = ridge(ways, laid.weights(MISFIT), difference).amounts()
     return amounts, difference - amounts @ ways

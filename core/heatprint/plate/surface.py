@@ -23,6 +23,12 @@ class Surface(msgspec.Struct, frozen=True, eq=False):
             np.rint(knots * _STEPS).clip(-127, 127).astype(np.int8), np.packbits(seen), room_c
         )
 
+    @staticmethod
+    def rises(surfaces: Sequence["Surface"], age: float) -> np.ndarray:
+        """The knots of each one's rise, at that age of the touch."""
+        stored = np.array([surface.stored[:2] for surface in surfaces], np.float32)
+        return np.asarray(stored[:, 0] / _STEPS[0] + stored[:, 1] * (age / _STEPS[1]))
+
     @property
     def knots(self) -> np.ndarray:
         return np.asarray(self.stored / _STEPS)

@@ -70,25 +70,39 @@ def _columns(knots: np.ndarray, first: int, along: Four) -> Four:
     )
 
 
+@inner
+def _read(surface: np.ndarray, cells: tuple[np.ndarray, ...], out: np.ndarray) -> None:
+    (firsts, alongs, acrosses), knots = cells, surface.reshape(-1)
+    for n in range(len(out)):
+        out[n] = _mix(_weights(acrosses[n]), _columns(knots, firsts[n], _weights(alongs[n])))
+
+
 @kernel
 def sample(surfaces: np.ndarray, points_mm: np.ndarray) -> np.ndarray:
     """Rows: the first surface, its slopes in x and y, its Laplacian, and the other surfaces."""
-    firsts, alongs, acrosses = _cells(points_mm)
+    firsts, alongs, acrosses = cells = _cells(points_mm)
     out = np.empty((3 + len(surfaces), len(firsts)), np.float32)
-    knots = surfaces.reshape(-1)
+    knots = surfaces[0].reshape(-1)
     for n in range(len(firsts)):
         first, along, across = firsts[n], alongs[n], acrosses[n]
         wide, tall = _weights(across), _weights(along)
-        heights = _columns(knots, first, tall)
-        out[0, n] = _mix(wide, heights)
-        out[1, n] = _mix(_slopes(across), heights) * (1 / _ACROSS_MM)
+        columns = _columns(knots, first, tall)
+        out[0, n] = _mix(wide, columns)
+        out[1, n] = _mix(_slopes(across), columns) * (1 / _ACROSS_MM)
         out[2, n] = _mix(wide, _columns(knots, first, _slopes(along))) * (1 / _ALONG_MM)
         bend = _mix(wide, _columns(knots, first, _bends(along))) * _ALONG_MM**-2
-        out[3, n] = bend + _mix(_bends(across), heights) * _ACROSS_MM**-2
+        out[3, n] = bend + _mix(_bends(across), columns) * _ACROSS_MM**-2
     for k in range(1, len(surfaces)):
-        for n in range(len(firsts)):
-            heights = _columns(knots, firsts[n] + k * KNOTS[0] * KNOTS[1], _weights(alongs[n]))
-            out[3 + k, n] = _mix(_weights(acrosses[n]), heights)
+        _read(surfaces[k], cells, out[3 + k])
+    return out
+
+
+@kernel
+def heights(surfaces: np.ndarray, points_mm: np.ndarray) -> np.ndarray:
+    """Each surface at points of its own."""
+    out = np.empty((len(surfaces), points_mm.shape[2]), np.float32)
+    for k in range(len(surfaces)):
+        _read(surfaces[k], _cells(points_mm[k]), out[k])
     return out
 
 
