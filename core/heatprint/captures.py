@@ -18,8 +18,15 @@ class Recording(msgspec.Struct, frozen=True, eq=False, tag="plate"):
     """Calibrated plate readings, each with its own time. Both arrays are (scans, 44, 23)."""
 
     kind: ClassVar[Kind] = "plate"
+    simulated: ClassVar[bool] = False
     celsius: np.ndarray  # NaN where a sensor was not read
     seconds: np.ndarray  # from the start of the recording, which need not be the touch
+
+
+class SimulatedRecording(Recording, frozen=True, eq=False):
+    """From a file that says it is simulated."""
+
+    simulated: ClassVar[bool] = True
 
 
 class Footage(msgspec.Struct, frozen=True, eq=False, tag="camera"):

@@ -166,6 +166,28 @@ def test_a_tape_cut_by_a_power_failure_keeps_its_whole_frames(read):
         read(header + frames[0] + frames[1][::-1] + frames[2])
 
 
+def npy(array):
+    np.save(file := io.BytesIO(), array)
+    return file.getvalue()
+
+
+TIMES = 4.5 * np.arange(2)[:, None, None] + 0.004 * np.arange(1012).reshape(44, 23)
+
+
+def test_an_array_is_read_as_a_grid_of_the_same_numbers_is(read):
+    celsius = RNG.uniform(20, 35, (2, 60, 80)).astype("f4")
+    footage = read(npy(np.asfortranarray(celsius[0])))
+    assert footage.radiometric and np.array_equal(footage.frames, celsius[:1])
+    counts = npy(((celsius + 273.15) * 100).astype(">u2"))
+    assert not read(counts).radiometric
+    assert read(counts, kelvin_per_count=0.01).frames == pytest.approx(celsius, abs=0.011)
+
+
+def test_a_long_wait_between_two_scans_is_no_wrong_unit(read):
+    seconds = TIMES + np.array([0, 600])[:, None, None]
+    assert np.array_equal(read(npz(celsius=PLATE, seconds=seconds)).seconds, seconds)
+
+
 def zipped(name):
     with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
         archive.writestr(name, "text")
@@ -195,6 +217,17 @@ def huge_bmp(side):
         (npz(celsius=PLATE.mT, seconds=PLATE.mT), r"\(scans, 44, 23\)"),
         (npz(celsius=PLATE.astype(object), seconds=PLATE), "Object arrays"),
         (npz(celsius=PLATE * np.inf, seconds=PLATE), "finite"),
+        (npz(celsius=PLATE + 273.15, seconds=TIMES), "is it in kelvin"),
+        (npz(celsius=PLATE * 1.8 + 32, seconds=TIMES), "is it in Fahrenheit"),
+        (npz(celsius=PLATE, seconds=TIMES * 1000), "is it in milliseconds"),
+        (npz(celsius=PLATE, seconds=TIMES // 4.5 * 250), "is it in milliseconds"),
+        (npz(celsius=PLATE, seconds=(TIMES + 1.8e9).astype("f4")), "dates that float32 rounds"),
+        (npz(celsius=PLATE, seconds=TIMES + 1.8e12), "from the start of the recording"),
+        (npy(PLATE), "need their times"),
+        (npy(np.zeros((60, 80, 3))), r"not float64 as \(60, 80, 3\)"),
+        (npy(np.zeros((60, 80), object)), "Object arrays"),
+        (npy(np.full((60, 80), np.nan)), "not numbers"),
+        (picture(np.full((60, 80), 1e37, "f4"), "TIFF"), "not numbers within"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -14,7 +14,8 @@ _FOREIGN = {
     b"%PDF": "a PDF: export the picture or the temperatures themselves",
     b"\xd0\xcf\x11\xe0": "an old Office file: save it as .xlsx or .csv",
     b"\x1f\x8b": "a gzip archive: unpack it first",
-    b"\x93NUMPY": "a bare .npy array: docs/files.md gives the .npz layouts",
+    b"MATLAB ": "a MATLAB file: save the image with writematrix, or as .npy",
+    b"\x89HDF": "an HDF5 file: save each capture as .npy or .npz",
     b"AFF\0": "FLIR's older AFF format: export it as a radiometric JPEG or a CSV",
 }
 
@@ -53,6 +54,10 @@ def _decode(data: bytes, kelvin_per_count: float | None) -> Capture:
         from heatprint.readers.archives import read_archive
 
         return read_archive(data, kelvin_per_count)
+    if data.startswith(b"\x93NUMPY"):
+        from heatprint.readers.recordings import read_array
+
+        return read_array(data, kelvin_per_count)
     if data.startswith(_PICTURES) or (data.startswith(b"BM") and b"\0" in data[:18]):
         from heatprint.readers.pictures import read_picture
 

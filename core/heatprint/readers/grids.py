@@ -21,8 +21,8 @@ _DECLARED_ROWS = re.compile(r"^(\d{1,5} |ImageHeight\W+)\d{1,5}$")  # by Optris,
 
 
 class NoGrid(HeatprintError):
-    def __init__(self) -> None:
-        super().__init__("no grid of temperatures was found, and it is no other known format")
+    def __str__(self) -> str:
+        return "no grid of temperatures was found, and it is no other known format"
 
 
 class _Row(NamedTuple):

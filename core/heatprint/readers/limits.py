@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import numpy as np
+
 from heatprint.errors import HeatprintError
 
 MAX_FILE_BYTES = 1 << 30
 MAX_FRAME_PIXELS = 25_000_000
 MAX_PIXELS = 1 << 28  # over all frames: 1 GiB as float32
+MAX_NUMBER = np.float64(1e10)  # above any temperature, count, or date in seconds
 MAX_SCANS = 10_000
 MAX_TABLE_BYTES = 128 << 20  # text, or a workbook once unpacked
 
@@ -24,6 +27,11 @@ def check_size(frames: int, rows: int, columns: int) -> None:
             f"too long: the limit is {MAX_PIXELS // (rows * columns):,} frames "
             f"of {columns} x {rows} pixels"
         )
+
+
+def check_pixels(frames: np.ndarray) -> None:
+    if not -MAX_NUMBER <= frames.min() <= frames.max() <= MAX_NUMBER:  # NaN fails too
+        raise HeatprintError(f"the image has pixels that are not numbers within ±{MAX_NUMBER:.0e}")
 
 
 @contextmanager

@@ -23,8 +23,6 @@ def read_picture(data: bytes, kelvin_per_count: float | None) -> Footage:
         from heatprint.readers.false_colour import warmth
 
         return Footage(warmth(pages)[None], radiometric=False)
-    if not np.isfinite(pages).all():
-        raise HeatprintError("the image has pixels that are not numbers")
     return from_counts(pages, kelvin_per_count)
 
 

@@ -1,4 +1,4 @@
-"""Plate recordings and camera footage as NumPy .npz files, which any researcher can open."""
+"""Plate recordings and camera footage as NumPy files, which any researcher can open."""
 
 import io
 from pathlib import Path
@@ -6,19 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from heatprint.captures import Capture, Footage, Recording
+from heatprint.captures import Capture, Footage, Recording, SimulatedRecording
 from heatprint.disk import write_private
 from heatprint.errors import HeatprintError
 from heatprint.plate.geometry import SHAPE
-from heatprint.readers.limits import MAX_SCANS, check_size, damaged
+from heatprint.readers.limits import MAX_NUMBER, MAX_SCANS, check_pixels, check_size, damaged
+from heatprint.readers.units import from_grid
 
 VERSION = 1
-_LARGEST = np.float64(1e10)  # above any temperature, and any date in seconds
+_HOTTEST_C = 60  # that the plate can read
+_SLOWEST_SCAN_S = 30  # three times the longest touch that is looked at
+_FROM_THE_START = "count seconds from the start of the recording"
 _NAMES = ("version", "celsius", "seconds", "frames", "radiometric", "mm_per_pixel", "simulated")
 
 
 def save_recording(path: Path, recording: Recording) -> None:
-    _save(path, celsius=recording.celsius, seconds=recording.seconds)
+    _save(path, celsius=recording.celsius, seconds=recording.seconds, simulated=recording.simulated)
 
 
 def save_footage(path: Path, footage: Footage) -> None:
@@ -39,7 +42,27 @@ def _save(path: Path, **arrays: Any) -> None:
     write_private(path, file.getvalue())
 
 
+def read_array(data: bytes, kelvin_per_count: float | None) -> Footage:
+    """An .npy file, which gives what the same numbers would give as a grid in text."""
+    with damaged(".npy file"):
+        array = np.load(io.BytesIO(data), allow_pickle=False)
+    if array.shape[-2:] == SHAPE:
+        raise HeatprintError(
+            "a plate's readings need their times: save 'celsius' and 'seconds' as .npz"
+        )
+    if array.dtype.kind not in "iuf" or array.ndim not in (2, 3) or array.shape[-1] <= 4:
+        raise HeatprintError(
+            "an array must hold numbers, as (rows, columns) or (frames, rows, columns), "
+            f"not {array.dtype.name} as {array.shape}"
+        )
+    frames = array if array.ndim == 3 else array[None]
+    check_size(*frames.shape)
+    check_pixels(frames)
+    return from_grid(frames.astype(np.float32, order="C"), [], kelvin_per_count)
+
+
 def read_arrays(data: bytes) -> Capture:
+    """An .npz file."""
     arrays = _load(data)
     version = arrays.get("version", np.array(VERSION))
     if version.ravel().tolist() != [VERSION]:
@@ -47,25 +70,28 @@ def read_arrays(data: bytes) -> Capture:
             f"recording format {str(version)[:20]} is not known to this Heatprint, "
             f"which reads format {VERSION}: upgrade it"
         )
+    simulated = bool(np.any(arrays.get("simulated", False)))
     if {"celsius", "seconds"} <= arrays.keys():
-        return _recording(arrays["celsius"], arrays["seconds"])
+        return _recording(arrays["celsius"], arrays["seconds"], simulated)
     if {"frames", "radiometric"} <= arrays.keys():
-        return _footage(arrays)
-    raise HeatprintError("not a plate recording, which needs the arrays 'celsius' and 'seconds'")
+        return _footage(arrays, simulated)
+    raise HeatprintError(
+        "a plate recording needs the arrays 'celsius' and 'seconds', "
+        "and a camera's needs 'frames' and 'radiometric'"
+    )
 
 
 def _load(data: bytes) -> dict[str, np.ndarray]:
     with damaged(".npz file"), np.load(io.BytesIO(data), allow_pickle=False) as file:
         arrays = {name: np.asarray(file[name]) for name in _NAMES if name in file}
     for name, array in arrays.items():
-        if array.dtype.kind not in "biuf" or (np.abs(array) > _LARGEST).any():
-            raise HeatprintError(
-                f"the array {name!r} must hold finite numbers, up to {_LARGEST:.0e}"
-            )
+        if array.dtype.kind not in "biuf" or (np.abs(array) > MAX_NUMBER).any():
+            hint = f": {_FROM_THE_START}" if name == "seconds" else ""
+            raise HeatprintError(f"{name!r} must hold finite numbers, up to {MAX_NUMBER:.0e}{hint}")
     return arrays
 
 
-def _recording(celsius: np.ndarray, seconds: np.ndarray) -> Recording:
+def _recording(celsius: np.ndarray, seconds: np.ndarray, simulated: bool) -> Recording:
     if celsius.shape[1:] != SHAPE or seconds.shape != celsius.shape:
         raise HeatprintError(
             f"'celsius' and 'seconds' must both be (scans, {SHAPE[0]}, {SHAPE[1]}), "
@@ -73,11 +99,32 @@ def _recording(celsius: np.ndarray, seconds: np.ndarray) -> Recording:
         )
     if not 0 < len(celsius) <= MAX_SCANS:
         raise HeatprintError(f"a recording holds 1 to {MAX_SCANS:,} scans, not {len(celsius):,}")
-    untimed = np.isnan(seconds)
-    return Recording(np.where(untimed, np.nan, celsius).astype(float), seconds.astype(float))
+    celsius = np.where(np.isnan(seconds), np.nan, celsius).astype(float)
+    if (read := ~np.isnan(celsius)).any():
+        _check_degrees(celsius[read])
+        _check_clock([scan[own] for scan, own in zip(seconds, read, strict=True) if own.any()])
+    return (SimulatedRecording if simulated else Recording)(celsius, seconds.astype(float))
 
 
-def _footage(arrays: dict[str, np.ndarray]) -> Footage:
+def _check_degrees(readings: np.ndarray) -> None:
+    if (usual := np.median(readings)) > _HOTTEST_C:
+        unit = "Fahrenheit" if usual < 140 else "kelvin" if 250 < usual < 340 else "counts"
+        raise HeatprintError(
+            f"'celsius' is about {usual:.0f}, and a plate stops at {_HOTTEST_C}: is it in {unit}?"
+        )
+
+
+def _check_clock(scans: list[np.ndarray]) -> None:
+    firsts, lasts = np.array([(scan.min(), scan.max()) for scan in scans], float).T
+    if np.spacing(latest := scans[-1].max()) > 1:
+        raise HeatprintError(f"'seconds' holds dates that {latest.dtype} rounds: {_FROM_THE_START}")
+    # A scan may have one time for all its readings. Then the time to the next one tells.
+    scan_s = np.median(lasts - firsts) or min(np.diff(firsts), default=0)
+    if scan_s > _SLOWEST_SCAN_S:
+        raise HeatprintError(f"by 'seconds', a scan takes {scan_s:,.0f} s: is it in milliseconds?")
+
+
+def _footage(arrays: dict[str, np.ndarray], simulated: bool) -> Footage:
     frames, seconds, scale = arrays["frames"], arrays.get("seconds"), arrays.get("mm_per_pixel")
     if frames.ndim != 3 or np.isnan(frames).any():
         raise HeatprintError("'frames' must be (frames, rows, columns), without NaN")
@@ -91,5 +138,5 @@ def _footage(arrays: dict[str, np.ndarray]) -> Footage:
         bool(arrays["radiometric"].all()),
         None if seconds is None else seconds.astype(float),
         None if scale is None else float(scale.item()),
-        bool(np.any(arrays.get("simulated", False))),
+        simulated,
     )

@@ -6,6 +6,7 @@ import numpy as np
 
 from heatprint.captures import Footage
 from heatprint.errors import HeatprintError
+from heatprint.readers.limits import check_pixels
 
 ZERO_C_K = 273.15
 
@@ -20,6 +21,7 @@ _NOT_DEGREES = re.compile(r"unit.*(count|raw|signal|radian|digital)", re.IGNOREC
 
 def from_counts(frames: np.ndarray, kelvin_per_count: float | None) -> Footage:
     """Several makers' steps give believable temperatures, so the step is never guessed."""
+    check_pixels(frames)
     if kelvin_per_count is None:
         return Footage(frames.astype(np.float32), radiometric=False)
     return Footage((frames * kelvin_per_count - ZERO_C_K).astype(np.float32), radiometric=True)
