@@ -2,7 +2,8 @@
 
 import math
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
@@ -20,6 +21,7 @@ class _Contents(msgspec.Struct):
     model: bytes
     templates: dict[str, Template]
     references: msgspec.Raw  # unpacked only to refit
+    simulated: bool = False
 
 
 class _Checked(msgspec.Struct):
@@ -27,7 +29,7 @@ class _Checked(msgspec.Struct):
     contents: msgspec.Raw
 
 
-_FORMAT = Format("gallery", 1, _Checked)
+_FORMAT = Format("gallery", 2, _Checked, earlier=(1,))
 _SETTLED_PEOPLE = 300  # a model is fitted to a sample of about so many, however many there are
 _GROWTH_TO_REFIT = 1.1
 
@@ -43,18 +45,22 @@ class Gallery:
         self._contents = contents
         self.model = Model(contents.model)
         self.templates = contents.templates
+        self.simulated = contents.simulated  # whether any reference was
 
     def __len__(self) -> int:
         return len(self.templates)
 
     @classmethod
     def from_references(
-        cls, method: AnyMethod, references: Mapping[str, Sequence[Features]]
+        cls,
+        method: AnyMethod,
+        references: Mapping[str, Sequence[Features]],
+        simulated: bool = False,
     ) -> "Gallery":
         references = {person: _distinct(own) for person, own in references.items()}
         model = Model.fit(method, list(references.values()))
         templates = {person: model.template(own) for person, own in references.items()}
-        return cls(_Contents(model.data, templates, msgspec.Raw(pack(references))))
+        return cls(_Contents(model.data, templates, _raw(references), simulated))
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Gallery":
@@ -71,26 +77,35 @@ class Gallery:
             raise HeatprintError(f"{path}: {error}") from error
 
     def to_bytes(self) -> bytes:
-        contents = pack(self._contents)
-        return _FORMAT.dump(_Checked(zlib.crc32(contents), msgspec.Raw(contents)))
+        contents = _raw(self._contents)
+        return _FORMAT.dump(_Checked(zlib.crc32(contents), contents))
 
     def save(self, path: Path) -> None:
         write_private(path, self.to_bytes())
 
     def references(self) -> dict[str, list[Features]]:
-        features = self.model.method.features_type
-        return unpack(self._contents.references, dict[str, list[features]])  # type: ignore[valid-type]
+        return self._opened(self._packed_references())
 
-    def extended(self, more: Mapping[str, Sequence[Features]]) -> "Gallery":
+    def extended(
+        self, more: Mapping[str, Sequence[Features]], simulated: bool = False
+    ) -> "Gallery":
         """With those references that it lacks. A large gallery refits only as it grows a tenth."""
-        references, model = self.references(), self.model
-        before = _growth(references)
+        packed, model = self._packed_references(), self.model
+        before, simulated = _growth(packed), simulated or self.simulated
         for person, own in more.items():
-            references[person] = _distinct([*references.get(person, []), *own])
-        if len(self) < _SETTLED_PEOPLE or _growth(references) > before:
-            return self.from_references(model.method, references)
-        templates = self.templates | {person: model.template(references[person]) for person in more}
-        return Gallery(_Contents(model.data, templates, msgspec.Raw(pack(references))))
+            packed[person] = _distinct([*packed.get(person, []), *map(_raw, own)])
+        if len(self) < _SETTLED_PEOPLE or _growth(packed) > before:
+            return self.from_references(model.method, self._opened(packed), simulated)
+        changed = self._opened({person: packed[person] for person in more})
+        templates = self.templates | {name: model.template(own) for name, own in changed.items()}
+        return Gallery(_Contents(model.data, templates, _raw(packed), simulated))
+
+    def _packed_references(self) -> dict[str, list[msgspec.Raw]]:
+        return unpack(self._contents.references, dict[str, list[msgspec.Raw]])
+
+    def _opened(self, packed: dict[str, list[msgspec.Raw]]) -> dict[str, list[Features]]:
+        shape = self.model.method.features_type
+        return {person: [unpack(raw, shape) for raw in own] for person, own in packed.items()}
 
     @property
     def needed_score(self) -> float:
@@ -98,9 +113,13 @@ class Gallery:
         return DEFAULT_THRESHOLD + search_cost(len(self))
 
     def rank(self, probe: Features, top: int = 5) -> list[tuple[str, Score]]:
-        people = list(self.templates)
-        ranked = self.model.rank(probe, list(self.templates.values()), top)
-        return [(people[index], score) for index, score in ranked]
+        people, ranker = self._index
+        return [(people[index], score) for index, score in ranker(probe, top)]
+
+    @cached_property
+    def _index(self) -> tuple[list[str], Callable[[Features, int], list[tuple[int, Score]]]]:
+        """Opening every template takes longer than a search, so it is done once."""
+        return list(self.templates), self.model.ranker(list(self.templates.values()))
 
     def identify(self, capture: Capture, top: int = 5) -> Identification:
         return self.search(extract(self.model.method, capture), top)
@@ -112,6 +131,10 @@ class Gallery:
         if candidates[0][1].points >= self.needed_score:
             return Identification("candidate", None, candidates)
         return Identification("nobody", "no_match", candidates)
+
+
+def _raw(value: object) -> msgspec.Raw:
+    return msgspec.Raw(pack(value))
 
 
 def _distinct(references: Sequence[Features]) -> list[Features]:

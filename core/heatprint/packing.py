@@ -45,6 +45,7 @@ class Format(Generic[T]):
     name: str
     version: int
     shape: type[T]
+    earlier: tuple[int, ...] = ()  # versions that lack only fields for which `shape` has defaults
 
     def dump(self, value: T) -> bytes:
         return pack((f"heatprint {self.name}", self.version, value))
@@ -54,7 +55,7 @@ class Format(Generic[T]):
             name, version, body = unpack(data, tuple[str, int, msgspec.Raw])
             if name != f"heatprint {self.name}":
                 raise HeatprintError(f"not a Heatprint {self.name}")
-            if version != self.version:
+            if version not in (self.version, *self.earlier):
                 raise HeatprintError(
                     f"{self.name} format {version} is not known to this Heatprint, "
                     f"which reads format {self.version}: upgrade it"

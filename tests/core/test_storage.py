@@ -42,12 +42,13 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
     assert path.stat().st_mode & 0o777 == 0o600
 
 
-@pytest.mark.parametrize("name", ["plate-1", "camera-1"])
+@pytest.mark.parametrize("name", ["plate-1", "camera-1", "camera-2"])
 def test_what_each_format_version_stored_still_opens_and_matches(name):
     """The files hold simulated hands. Add to them with each version, and never rewrite one."""
     stored = Path(__file__).parent / "stored" / name
     gallery = Gallery.load(stored.with_suffix(".gallery"))
-    capture = CAPTURE.load(stored.with_suffix(".capture").read_bytes())
+    capture = CAPTURE.load(stored.with_name(f"{name[:-2]}-1.capture").read_bytes())
+    assert gallery.simulated == (name == "camera-2")  # which format 1 could not say
     refitted = Gallery.from_references(gallery.model.method, gallery.references())
     for opened in gallery, refitted:
         (first, best), (_, second) = opened.identify(capture).candidates
