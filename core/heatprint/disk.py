@@ -1,4 +1,4 @@
-"""Files: writing one so that a power cut leaves the old or the new, never half of either."""
+"""Files: replacing one whole even through a power cut, and listing those that a user gave."""
 
 import fcntl
 import os
@@ -6,16 +6,23 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 _CLUTTER = {"thumbs.db", "desktop.ini", "__macosx"}
 
 
 def write_private(path: Path, data: bytes) -> None:
+    with replacing(path) as file:
+        file.write(data)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
     """Replace `path` atomically and durably with a file that only its owner can read."""
     descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
     try:
         with os.fdopen(descriptor, "wb") as file:
-            file.write(data)
+            yield file
             file.flush()
             os.fsync(descriptor)
         Path(draft).replace(path)
@@ -47,4 +54,14 @@ def locked(folder: Path) -> Iterator[None]:
 def visible(path: Path, folder: Path) -> bool:
     """Whether a user put it in the folder, and not their file manager."""
     parts = path.relative_to(folder).parts
-    return not any(part.startswith(".") or part.lower() in _CLUTTER for part in parts)
+    return not any(part.startswith((".", "~$")) or part.lower() in _CLUTTER for part in parts)
+
+
+def files_under(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
+    """The visible files at any depth, by name. Links are followed, unless they lead back up."""
+    above = (*above, folder.resolve())
+    for path in sorted(path for path in folder.iterdir() if visible(path, folder)):
+        if not path.is_dir():
+            yield path
+        elif not any(parent.is_relative_to(path.resolve()) for parent in above):
+            yield from files_under(path, above)

@@ -1,6 +1,7 @@
 """Pictures of the stages of finding a hand. Importing this loads matplotlib."""
 
 import io
+import warnings
 from collections.abc import Sequence
 
 import numpy as np
@@ -23,8 +24,14 @@ def draw_stages(rows: Sequence[tuple[str, Sequence[Stage]]]) -> bytes:
             strip.suptitle(title, parse_math=False, x=0.01, ha="left", fontsize=10)
         for place, stage in enumerate(stages, 1):
             _draw(strip.add_subplot(1, columns, place), stage)
+    return png(figure)
+
+
+def png(figure: Figure) -> bytes:
     file = io.BytesIO()
-    figure.savefig(file, format="png", dpi=110, metadata={"Software": None})
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")  # a letter that the font lacks is drawn as a box
+        figure.savefig(file, format="png", dpi=110, metadata={"Software": None})
     return file.getvalue()
 
 

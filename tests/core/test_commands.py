@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import unicodedata
 
 import cv2
 import numpy as np
@@ -101,6 +102,21 @@ def test_a_bad_file_gets_a_line_and_the_rest_go_on(command):
     assert (blank["reason"], blank.get("score"), good["reason"]) == ("no_hand", None, None)
 
 
+def test_a_name_may_be_typed_with_another_spelling_of_its_accent():
+    typed = unicodedata.normalize("NFD", ZOE)
+    (line,) = lines("verify", "--gallery", "plate.gallery", "--as", typed, f"plate/{ZOE}/0.npz")
+    assert (line["person"], line["outcome"]) == (typed, "accept")
+
+
+def test_a_gallery_says_that_it_is_simulated_once_any_reference_is():
+    identify = ["identify", "--gallery", "plate.gallery", "plate.npz"]
+    assert "simulated" not in run(*identify).stderr
+    run("simulate", "--people", 1, "--visits", 1, "--scans", 2, "study")
+    for folder in ("study", "plate"):
+        assert "simulated" in run("enroll", "--gallery", "plate.gallery", folder).stderr
+    assert "holds simulated hands" in run(*identify).stderr
+
+
 def test_bad_usage_is_named():
     verify = ["verify", "plate.npz", "--as", ANN, "--gallery"]
     assert "nobody named 'Bob'" in refusal(*verify, "plate.gallery", "--as", "Bob")
@@ -150,7 +166,9 @@ def test_reading_on_all_cores_gives_the_same_gallery(here, monkeypatch):
     monkeypatch.setattr(enroll, "_FILES_FOR_ALL_CORES", 1)
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "2")
     (here / "camera" / ANN / "empty.png").touch()
-    assert "empty" in run("enroll", "--gallery", "again", here / "camera", status=2).stdout
+    (here / "camera" / ANN / "notes.txt").write_text("cold hands")
+    said = run("enroll", "--gallery", "again", here / "camera", status=2).stdout
+    assert "the file is empty" in said and "no grid" in said
     assert (here / "again").read_bytes() == (here / "camera.gallery").read_bytes()
 
 

@@ -41,16 +41,24 @@ def entries(people, visits, files=1, gloved=0):
 
 def test_visits_are_in_order_and_clutter_is_left_out(tmp_path):
     files = ["a/day 2/x", "a/day 10/x", "b/x"]
-    lay_out(tmp_path, [*files, "a/day 2/Thumbs.db", "a/.git/x", "notes.txt"])
+    lay_out(tmp_path, [*files, "a/day 2/Thumbs.db", "a/.git/x", "a/~$log.xlsx", "notes.txt"])
     assert [entry.file for entry in list_study(tmp_path)] == files
+
+
+def test_linked_visits_are_followed_but_not_in_circles(tmp_path):
+    study = lay_out(tmp_path, ["study/a/1/x", "study/b/1/x", "disk/x"]) / "study"
+    (study / "a/2").symlink_to(tmp_path / "disk")
+    (tmp_path / "disk/back").symlink_to(study / "a")
+    assert [entry.file for entry in list_study(study)] == ["a/1/x", "a/2/x", "b/1/x"]
 
 
 def test_the_table_is_read_as_a_spreadsheet_saves_it(tmp_path):
     table = (
-        "My study\n\nFile;GLOVED;Surface;Age s;Notes\n.\\A\\1\\x;TRUE;Paper;1,5;cold\nb/1/x;;;NA;\n"
+        "My study\n\nFile;GLOVED;Surface;Age s;Notes;mm per pixel\n"
+        ".\\A\\1\\x;TRUE;Paper;1,5;cold;0,8\nb/1/x;;;NA;\n"
     )
     assert list_study(lay_out(tmp_path, ["a/1/x", "b/1/x"], table)) == [
-        Entry("a/1/x", "a", "1", glove=True, surface="paper", age_s=1.5),
+        Entry("a/1/x", "a", "1", glove=True, surface="paper", age_s=1.5, mm_per_pixel=0.8),
         Entry("b/1/x", "b", "1"),
     ]
 
@@ -128,19 +136,23 @@ def test_the_grids_short_cut_gives_scikit_learns_distances(name, axes):
         assert np.sqrt(squares / squares.max()) == pytest.approx(expected / expected.max())
 
 
+@pytest.mark.filterwarnings("error:Glyph")
 def test_a_plate_study_is_simulated_and_evaluated(tmp_path):
     study = tmp_path / "study"
     assert run("simulate", "--people", 7, "--scans", 3, study).exit_code == 0
     assert read_capture(study / "person-1/visit-1/plate.npz").celsius.shape == (3, 44, 23)
     (study / "person-2/visit-3/plate.npz").write_bytes(b"\0cut")
-    shutil.copytree(study / "person-7", study / "=<b>$x^$")
+    (study / "person-3/notes.txt").write_text("cold hands")
+    (study / "captures.csv").unlink()
+    shutil.copytree(study / "person-7", study / "=<b>$x^$李")
     result = run("evaluate", "--json", study)
     lines = {line["method"]: line for line in json_lines(result.stdout)}
     assert list(lines) == ["rise", "pca-lda", "pca", "mrmr-knn", "mrmr-svm"]
     assert "person-2/visit-3/plate.npz" in result.stderr
+    assert "person-3/notes.txt: left out" in result.stderr
     with (tmp_path / "study-report/scores.csv").open() as file:
         rows = list(csv.DictReader(file))
-    assert "'=<b>$x^$" in {row["person"] for row in rows}
+    assert "'=<b>$x^$李" in {row["person"] for row in rows}
     for method, line in lines.items():
         assert (line["tries"], line["failed_tries"], line["simulated"]) == (8, 1, True)
         pairs = [
@@ -180,3 +192,4 @@ def test_mistakes_are_named_and_nothing_is_overwritten(tmp_path):
     ]:
         result = run(*arguments)
         assert (result.exit_code, cause in result.stderr) == (2, True), result.stderr
+    assert not (tmp_path / "a-report").exists()

@@ -1,10 +1,10 @@
 """`heatprint enroll`."""
 
 import re
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from statistics import mode
+from typing import NamedTuple
 
 import click
 
@@ -13,16 +13,22 @@ from heatprint.cli.output import emit, json_option, warn
 from heatprint.cli.probing import Batch, gallery_option
 from heatprint.cli.progress import progress
 from heatprint.cli.reading import counts_option, scale_option
-from heatprint.disk import locked, visible
+from heatprint.cores import results_of
+from heatprint.disk import files_under, locked, visible
 from heatprint.errors import HeatprintError
+from heatprint.evaluation.study import TABLE
 from heatprint.gallery import Gallery
 from heatprint.methods import BEST, METHODS, method_named
 from heatprint.model import Features, extract
 from heatprint.readers import read_capture
 
-_FILES_FOR_ALL_CORES = 300  # fewer are read before other processes have started
+_FILES_FOR_ALL_CORES = 300
 
-_Result = tuple[str, Features | Unsuitable] | HeatprintError  # a method's name, and what it found
+
+class _Found(NamedTuple):
+    method: str
+    features: Features | Unsuitable
+    simulated: bool
 
 
 @click.command()
@@ -51,18 +57,22 @@ def enroll(
     with locked(path.parent):  # or one of two enrollments at once would be lost
         gallery = Gallery.load(path) if path.exists() else None
         method = _own_method(gallery, method) if gallery else method
-        read = partial(_read, method, mm_per_pixel, kelvin_per_count)
-        method, found = _of_one_kind(_read_all(read, list(owners)), batch)
+        jobs = [partial(_read, file, method, mm_per_pixel, kelvin_per_count) for file in owners]
+        read = progress(results_of(jobs, len(jobs) >= _FILES_FOR_ALL_CORES), "Reading", len(jobs))
+        method, found = _of_one_kind(dict(zip(owners, read, strict=True)), batch)
         if references := _by_person(found, owners):
+            simulated = any(each.simulated for each in found.values())
             gallery = (
-                gallery.extended(references)
+                gallery.extended(references, simulated)
                 if gallery
-                else Gallery.from_references(method_named(method), references)
+                else Gallery.from_references(method_named(method), references, simulated)
             )
             gallery.save(path)
-            warn(f"{path}: {len(gallery)} enrolled with {method}")
-    for file, features in found.items():
-        _report(as_json, file, owners[file], features)
+            warn(
+                f"{path}: {len(gallery)} enrolled with {method}" + ", simulated" * gallery.simulated
+            )
+    for file, each in found.items():
+        _report(as_json, file, owners[file], each.features)
     if missing := [person for person in people if not gallery or person not in gallery.templates]:
         raise HeatprintError(f"no usable capture of {', '.join(missing)}")
     if batch.failed:
@@ -74,18 +84,13 @@ def _contents(folder: Path) -> tuple[list[str], dict[str, str]]:
     entries = sorted(entry for entry in folder.iterdir() if visible(entry, folder))
     if not (people := [entry for entry in entries if entry.is_dir()]):
         raise HeatprintError(f"{folder} has no folder for a person: use {folder}/<person>/FILE")
-    if unnamed := [
-        person for person in people if re.search("[\\x00-\\x1f\\ud800-\\udfff]", person.name)
-    ]:
-        raise HeatprintError(f"rename {str(unnamed[0])!r}: a person's name must be printable UTF-8")
-    for stray in (entry for entry in entries if not entry.is_dir()):
-        warn(f"{stray}: left out, since it is in nobody's folder")
-    files = ((person, file) for person in people for file in sorted(person.rglob("*")))
-    owners = {
-        str(file): person.name
-        for person, file in files
-        if visible(file, folder) and not file.is_dir()
-    }
+    for person in people:
+        if re.search(r"[\x00-\x1f\ud800-\udfff]", person.name):
+            raise HeatprintError(f"rename {str(person)!r}: a person's name must be printable UTF-8")
+    for stray in entries:
+        if not stray.is_dir() and stray.name.lower() != TABLE:
+            warn(f"{stray}: left out, since it is in nobody's folder")
+    owners = {str(file): person.name for person in people for file in files_under(person)}
     return [person.name for person in people], owners
 
 
@@ -96,44 +101,37 @@ def _own_method(gallery: Gallery, asked: str | None) -> str:
 
 
 def _read(
-    method: str | None, mm_per_pixel: float | None, kelvin_per_count: float | None, file: str
-) -> _Result:
+    file: str, method: str | None, mm_per_pixel: float | None, kelvin_per_count: float | None
+) -> _Found | HeatprintError:
     try:
         capture = read_capture(file, mm_per_pixel, kelvin_per_count)
         method = method or BEST[capture.kind]
-        return method, extract(method_named(method), capture)
+        return _Found(method, extract(method_named(method), capture), capture.simulated)
     except HeatprintError as error:
         return error
 
 
-def _read_all(read: Callable[[str], _Result], files: list[str]) -> dict[str, _Result]:
-    results = map(read, files)
-    if len(files) >= _FILES_FOR_ALL_CORES:
-        from joblib import Parallel, delayed
-
-        results = Parallel(-1, return_as="generator")(map(delayed(read), files))
-    return dict(zip(files, progress(results, "Reading", len(files)), strict=True))
-
-
-def _of_one_kind(results: dict[str, _Result], batch: Batch) -> tuple[str, dict[str, Features]]:
-    """The method that most files have, and their features. The other files fail."""
-    methods = [result[0] for result in results.values() if isinstance(result, tuple)]
+def _of_one_kind(
+    results: dict[str, _Found | HeatprintError], batch: Batch
+) -> tuple[str, dict[str, _Found]]:
+    """The method that most files have, and those files. The others fail."""
+    methods = [result.method for result in results.values() if isinstance(result, _Found)]
     method, found = mode(methods or BEST.values()), {}
     for file, result in results.items():
         if isinstance(result, HeatprintError):
             batch.fail(file, str(result))
-        elif result[0] != method:
+        elif result.method != method:
             batch.fail(file, f"not a {method_named(method).kind} capture, as the others are")
         else:
-            found[file] = result[1]
+            found[file] = result
     return method, found
 
 
-def _by_person(found: dict[str, Features], owners: dict[str, str]) -> dict[str, list[Features]]:
+def _by_person(found: dict[str, _Found], owners: dict[str, str]) -> dict[str, list[Features]]:
     references: dict[str, list[Features]] = {}
-    for file, features in found.items():
-        if not isinstance(features, Unsuitable):
-            references.setdefault(owners[file], []).append(features)
+    for file, each in found.items():
+        if not isinstance(each.features, Unsuitable):
+            references.setdefault(owners[file], []).append(each.features)
     return references
 
 

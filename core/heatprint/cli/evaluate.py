@@ -1,5 +1,6 @@
 """`heatprint evaluate`."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -39,19 +40,27 @@ def evaluate(study: Path, out: Path | None, as_json: bool, **options: Any) -> No
     if out.resolve().is_relative_to(study):
         raise HeatprintError(f"{out} is inside the study, where it would be taken for a person")
     out.mkdir(parents=True, exist_ok=True)  # before the work, in case it cannot be made
-    evaluation = evaluate_study(study, progress=progress, **options)
-    write_report(out, evaluation, study.name)
+    try:
+        evaluation = evaluate_study(study, progress=progress, **options)
+        write_report(out, evaluation, study.name)
+    finally:
+        with suppress(OSError):
+            out.rmdir()  # only if nothing came of it
+    for file, reason in evaluation.strays.items():
+        warn(f"{file}: left out as no capture ({reason})")
     for (file, reason), methods in failures(evaluation).items():
         warn(f"{file}: {reason} ({', '.join(methods)})")
+    width = max(len(result.protocol.name) for result in evaluation.results)
     for line in lines(evaluation):
-        emit(as_json, line, _text(line))
+        emit(as_json, line, _text(line, width))
     warn(f"Report: {out / 'report.html'}")
 
 
-def _text(line: dict[str, Any]) -> str:
+def _text(line: dict[str, Any], width: int) -> str:
     low, high = line["eer_interval"]
     return (
-        f"{line['protocol']}: {line['method']:10}  EER {line['eer']:6.2%} ({low:.2%} to {high:.2%})"
-        f"  accuracy {line['accuracy']:.2%}  failed {line['failed_tries']} of {line['tries']}"
+        f"{line['protocol']:{width}}  {line['method']:10}  accuracy {line['accuracy']:7.2%}"
+        f"  EER {line['eer']:6.2%} ({low:.2%} to {high:.2%})"
+        f"  failed {line['failed_tries']} of {line['tries']}"
         + ("  simulated" if line["simulated"] else "")
     )

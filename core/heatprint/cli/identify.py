@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from heatprint.cli.output import emit, json_option
+from heatprint.cli.output import emit, json_option, warn
 from heatprint.cli.probing import Batch, files_argument, gallery_option
 from heatprint.cli.reading import counts_option, scale_option
 from heatprint.gallery import Gallery, Identification
@@ -28,6 +28,8 @@ def identify(
 ) -> None:
     """Rank the people whom each file may show."""
     gallery, batch = Gallery.load(path), Batch(as_json)
+    if gallery.simulated:
+        warn(f"{path} holds simulated hands")
 
     def search(file: str) -> Identification:
         return gallery.identify(read_capture(file, mm_per_pixel, kelvin_per_count), top)

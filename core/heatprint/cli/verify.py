@@ -1,15 +1,17 @@
 """`heatprint verify`."""
 
 from pathlib import Path
+from unicodedata import normalize
 
 import click
 
 from heatprint.attempt import Probe, Verdict
-from heatprint.cli.output import emit, json_option
+from heatprint.cli.output import emit, json_option, warn
 from heatprint.cli.probing import Batch, files_argument, gallery_option
 from heatprint.cli.reading import counts_option, scale_option
 from heatprint.errors import HeatprintError
 from heatprint.gallery import Gallery
+from heatprint.model import Template
 from heatprint.readers import read_capture
 
 
@@ -32,18 +34,27 @@ def verify(
 ) -> None:
     """Check each file against each claimed person. Exits with 1 if any is rejected."""
     gallery, batch, rejected = Gallery.load(path), Batch(as_json), False
-    if unknown := [person for person in people if person not in gallery.templates]:
+    claims = {person: _templates(gallery, person) for person in people}
+    if unknown := [person for person in people if not claims[person]]:
         raise HeatprintError(f"{path} has nobody named {', '.join(map(repr, unknown))}")
+    if gallery.simulated:
+        warn(f"{path} holds simulated hands")
 
     def read(file: str) -> Probe:
         return Probe(gallery.model, read_capture(file, mm_per_pixel, kelvin_per_count))
 
     for file, probe in batch.each(files, read):
         for person in people:
-            verdict = probe.verdict({person: [gallery.templates[person]]})
+            verdict = probe.verdict({person: claims[person]})
             _report(as_json, file, person, verdict)
             rejected |= not verdict.accepted
     raise SystemExit(2 if batch.failed else int(rejected))
+
+
+def _templates(gallery: Gallery, person: str) -> list[Template]:
+    """A Mac spells an accent one way in a folder's name, and another when it is typed."""
+    spellings = person, normalize("NFC", person), normalize("NFD", person)
+    return [gallery.templates[name] for name in spellings if name in gallery.templates][:1]
 
 
 def _report(as_json: bool, file: str, person: str, verdict: Verdict) -> None:

@@ -52,10 +52,8 @@ class Pairs(NamedTuple):
 def figures(scores: Scores, by_draw: bool) -> Figures:
     pairs, people = Pairs.of(scores), np.unique(scores.owners)
     rates = pairs.rates()
-    if by_draw:
-        parts = [scores.draws[pairs.tries] == draw for draw in np.unique(scores.draws)]
-    else:
-        parts = [pairs.claimed == person for person in people]
+    parts = _grouped(scores.draws[pairs.tries] if by_draw else pairs.claimed)
+    keys = np.unique(scores.draws) if by_draw else people
     resamples = _resamples(people, scores.distances.shape[1])
     return Figures(
         tries=len(scores.owners),
@@ -65,7 +63,7 @@ def figures(scores: Scores, by_draw: bool) -> Figures:
         auc=float(rates.auc()),
         eer=float(rates.eer()),
         eer_interval=_eer_interval(pairs, resamples),
-        mean_eer=float(np.mean([pairs.rates(part).eer() for part in parts])),
+        mean_eer=float(np.mean([pairs.rates(parts[key]).eer() for key in keys])),
         fnmr_at_1_percent=float(rates.false_non_match_at(0.01)),
     )
 
@@ -86,6 +84,11 @@ def rank_curve(scores: Scores) -> np.ndarray:
     return np.asarray(np.bincount(ranks, minlength=enrolled + 1)[1:].cumsum() / len(own))
 
 
+def _grouped(keys: np.ndarray) -> list[np.ndarray]:
+    """Where 0, 1, 2... are among the keys."""
+    return np.split(keys.argsort(), np.bincount(keys).cumsum())
+
+
 def _own_distances(scores: Scores) -> np.ndarray:
     return np.asarray(scores.distances[np.arange(len(scores.owners)), scores.owners])
 
@@ -104,11 +107,13 @@ def _accuracy_interval(scores: Scores, resamples: np.ndarray) -> Interval:
 
 
 def _eer_interval(pairs: Pairs, resamples: np.ndarray) -> Interval:
-    genuine, eers = pairs.owners == pairs.claimed, []
+    order = pairs.distances.argsort()  # once, and not for each batch
+    _, owners, claimed, distances = (column[order] for column in pairs)
+    genuine, eers = owners == claimed, []
     batches = min(len(resamples) * len(genuine) // _MOST_CELLS + 1, len(resamples))
     for counts in np.array_split(resamples, batches):
-        weights = counts[:, pairs.owners] * np.where(genuine, 1, counts[:, pairs.claimed])
-        eers.append(error_rates(pairs.distances, genuine, weights).eer())
+        weights = counts[:, owners] * np.where(genuine, 1, counts[:, claimed])
+        eers.append(error_rates(distances, genuine, weights).eer())
     return _interval(np.concatenate(eers))
 
 

@@ -1,7 +1,6 @@
 """The report's pictures, each as a PNG that a page can hold in itself."""
 
 import base64
-import io
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,6 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from scipy.special import ndtri
 
+from heatprint.drawing import png
 from heatprint.evaluation.figures import Pairs, confusion, rank_curve
 from heatprint.evaluation.run import Result
 from heatprint.evaluation.surface import COUNTS, Row
@@ -18,7 +18,7 @@ from heatprint.plate.geometry import POSITIONS_MM
 
 _COLOURS = ("#d55e00", "#0072b2", "#009e73", "#cc79a7", "#555555")
 _DET_PERCENTS = np.array([0.01, 0.1, 1, 5, 20, 50])
-_MOST_LABELLED = 26
+_MOST_LABELLED = 30
 
 
 def curves(results: Sequence[Result], note: str) -> str:
@@ -82,10 +82,10 @@ def surfaces(grid: Sequence[Row], note: str) -> str:
 
 
 def sensor_map(chosen: np.ndarray, note: str) -> str:
-    figure, (axes,) = _figure(1, 1, (4.4, 5.6), note)
+    figure, (axes,) = _figure(1, 1, (4.4, 5.8), note)
     x_mm, y_mm = POSITIONS_MM.T
     dots = axes.scatter(x_mm, y_mm, c=chosen, s=52, cmap="inferno", vmin=0, linewidths=0)
-    axes.set(aspect="equal", xlabel="mm", ylabel="mm from the fingertip end", ylim=(220, -5))
+    axes.set(xlabel="mm", ylabel="mm from the fingertip end", xlim=(-5, 118), ylim=(220, -5))
     figure.colorbar(dots, format=PercentFormatter(1), label="Draws that chose the sensor")
     return _png(figure)
 
@@ -100,6 +100,4 @@ def _figure(
 
 
 def _png(figure: Figure) -> str:
-    file = io.BytesIO()
-    figure.savefig(file, format="png", dpi=120)
-    return "data:image/png;base64," + base64.b64encode(file.getvalue()).decode()
+    return "data:image/png;base64," + base64.b64encode(png(figure)).decode()

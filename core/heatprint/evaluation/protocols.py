@@ -36,7 +36,10 @@ def plate_protocols(entries: Sequence[Entry], draws: int, seed: int) -> list[Pro
     enrolls = nth < np.minimum(last[owners], _ENROLLMENT_VISITS)
     returned = np.flatnonzero(last > 0)
     if len(returned) < 2:
-        raise HeatprintError("the plate's protocol needs two people with two visits or more each")
+        raise HeatprintError(
+            "the plate's protocol needs two people who came twice: "
+            "a visit is a folder, or a file, directly in the person's folder"
+        )
     size, rng = min(len(returned), DRAWN_PEOPLE), np.random.default_rng(seed)
     rounds = []
     for draw in range(draws if size < len(returned) else 1):
@@ -54,20 +57,15 @@ def plate_protocols(entries: Sequence[Entry], draws: int, seed: int) -> list[Pro
 def camera_protocols(entries: Sequence[Entry]) -> list[Protocol]:
     owners, visits = _owners_and_visits(entries)
     files, gloved = np.arange(len(entries)), np.array([entry.glove for entry in entries])
+    bare = ~gloved
     plans = [
-        ("bare", "Each bare capture against all the other bare ones.", files, ~gloved, ~gloved),
+        ("bare", "Each bare capture against all the other bare ones.", files, bare, bare),
         ("gloved", "Each gloved capture against all the other gloved ones.", files, gloved, gloved),
-        (
-            "gloved against bare",
-            "Each gloved capture against all bare ones.",
-            files,
-            gloved,
-            ~gloved,
-        ),
+        ("gloved against bare", "Each gloved capture against all bare ones.", files, gloved, bare),
     ]
-    if np.bincount(visits[~gloved], minlength=1).max() > 1:  # one sitting flatters a method
+    if np.bincount(visits[bare], minlength=1).max() > 1:  # one sitting flatters a method
         description = "Each bare capture against the bare ones of other visits."
-        plans.append(("bare, other visits", description, visits, ~gloved, ~gloved))
+        plans.append(("bare, other visits", description, visits, bare, bare))
     protocols = [
         Protocol(name, description, owners, groups, _folds(owners, groups, probing, enrolling))
         for name, description, groups, probing, enrolling in plans

@@ -1,13 +1,13 @@
 """An evaluation on disk: every score, the figures, and a page that needs no other file."""
 
+import codecs
 import csv
-import io
 from collections import defaultdict
 from collections.abc import Iterator
 from importlib.resources import files
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import jinja2
 import msgspec
@@ -15,9 +15,8 @@ import numpy as np
 
 from heatprint import __version__
 from heatprint.captures import Unsuitable
-from heatprint.disk import write_private
+from heatprint.disk import replacing, write_private
 from heatprint.evaluation import plots
-from heatprint.evaluation.figures import Pairs
 from heatprint.evaluation.run import Evaluation, Result
 from heatprint.evaluation.samples import COMPARED
 from heatprint.evaluation.surface import COUNTS, MAPPED_SENSORS
@@ -29,7 +28,8 @@ _AGES_S = (0, 10, 30, 60, 120)
 
 def write_report(folder: Path, evaluation: Evaluation, title: str) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    write_private(folder / "scores.csv", _score_file(evaluation).encode("utf-8", "replace"))
+    with replacing(folder / "scores.csv") as file:
+        _write_scores(file, evaluation)
     write_private(folder / "figures.jsonl", msgspec.json.Encoder().encode_lines(lines(evaluation)))
     write_private(folder / "report.html", _page(evaluation, title).encode("utf-8", "replace"))
 
@@ -67,25 +67,22 @@ def _best_cell(evaluation: Evaluation, name: str) -> dict[str, float] | None:
     return {"mean_eer": eer, "seconds": (time + 1) * SCAN_S, "features": features}
 
 
-def _score_file(evaluation: Evaluation) -> str:
-    text = io.StringIO()
-    table = csv.writer(text)
+def _write_scores(file: BinaryIO, evaluation: Evaluation) -> None:
+    table = csv.writer(codecs.getwriter("utf-8")(file, "replace"))
     table.writerow(["protocol", "method", "draw", "file", "person", "claimed", "distance", "named"])
     people = [*map(as_text, evaluation.people), ""]
     names = [as_text(entry.file) for entry in evaluation.entries]
     for result in evaluation.results:
         table.writerows(_score_rows(result, names, people))
-    return text.getvalue()
 
 
 def _score_rows(result: Result, names: list[str], people: list[str]) -> Iterator[list[object]]:
-    scores, pairs = result.scores, Pairs.of(result.scores)
-    tries = zip(scores.draws, scores.probes, scores.owners, strict=True)
-    title = result.protocol.name, result.method.name
-    starts = [(*title, int(draw), names[probe], people[owner]) for draw, probe, owner in tries]
-    for row, _, claimed, distance in zip(*(column.tolist() for column in pairs), strict=True):
-        shown = "" if distance == np.inf else f"{distance:.9g}"
-        yield [*starts[row], people[claimed], shown, people[scores.named[row]]]
+    for draw, probe, owner, named, distances in zip(*result.scores, strict=True):
+        start = result.protocol.name, result.method.name, int(draw), names[probe], people[owner]
+        claims = np.flatnonzero(~np.isnan(distances))
+        for claimed, distance in zip(claims.tolist(), distances[claims].tolist(), strict=True):
+            shown = "" if distance == np.inf else f"{distance:.9g}"
+            yield [*start, people[claimed], shown, people[named]]
 
 
 def _page(evaluation: Evaluation, title: str) -> str:

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed
 
 from heatprint.captures import Kind
+from heatprint.cores import results_of
 from heatprint.errors import HeatprintError
 from heatprint.evaluation.figures import Figures, figures
 from heatprint.evaluation.protocols import Protocol, camera_protocols, plate_protocols
@@ -22,9 +23,9 @@ from heatprint.plate.geometry import SENSORS
 
 Progress = Callable[[Iterable[Any], str, int], Iterable[Any]]  # wraps results, given their number
 
-_FEW_FILES = 100  # fewer are done before other processes would have started
+_FEW_FILES, _FEW_DRAWS = 100, 10  # fewer are done before other processes would have started
 _PROBES_A_JOB = 100
-_DRAWS_A_JOB = 10
+_PEOPLE_A_JOB = 50  # draws from few people meet the same pairs, which a job compares only once
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ class Evaluation:
     samples: list[Sample]
     results: list[Result]
     grid: list[Row]  # for the plate, a row for each map
+    strays: dict[str, str]  # files that are no captures, and why
 
     @property
     def people(self) -> list[str]:
@@ -62,35 +64,55 @@ def evaluate_study(
     kelvin_per_count: float | None = None,
     progress: Progress = lambda results, *_: results,
 ) -> Evaluation:
-    entries = list_study(folder)
-    workers = Parallel(-1 if len(entries) > _FEW_FILES else 1, return_as="generator")
-
-    def each(title: str, jobs: Sequence[Callable[[], Any]]) -> list[Any]:
-        return list(progress(workers(delayed(job)() for job in jobs), title, len(jobs)))
-
-    reading = [
-        partial(read_sample, folder / e.file, mm_per_pixel, kelvin_per_count) for e in entries
+    files = list_study(folder)
+    many = len(files) > _FEW_FILES
+    jobs = [
+        partial(read_sample, folder / e.file, e.mm_per_pixel or mm_per_pixel, kelvin_per_count)
+        for e in files
     ]
-    samples = each("Reading", reading)
-    kind = _only_kind(entries, samples)
+    read = dict(zip(files, progress(results_of(jobs, many), "Reading", len(jobs)), strict=True))
+    kind, strays = _only_kind(read), _strays(read)
+    entries = [entry for entry in files if entry.file not in strays]
+    samples = [read[entry] for entry in entries]
     protocols = (
         plate_protocols(entries, draws, seed) if kind == "plate" else camera_protocols(entries)
     )
-    results = []
-    for protocol in protocols:
-        jobs = [_trial_jobs(method, samples, protocol) for method in COMPARED[kind]]
-        parts = iter(each(f"Comparing ({protocol.name})", [job for own in jobs for job in own]))
-        for method, own in zip(COMPARED[kind], jobs, strict=True):
-            scores = Scores.joined([next(parts) for _ in own])
-            results.append(Result(protocol, method, scores, figures(scores, kind == "plate")))
-    rows = [partial(grid_row, maps, protocols[0]) for maps in _maps_by_time(samples)]
-    return Evaluation(kind, entries, samples, results, each("Trying times", rows) if rows else [])
+    many = many or len(protocols[0].rounds) > _FEW_DRAWS
+    results, grid = _compare(COMPARED[kind], samples, protocols, many, progress)
+    return Evaluation(kind, entries, samples, results, grid, strays)
 
 
-def _only_kind(entries: list[Entry], samples: list[Sample]) -> Kind:
-    examples = {s.kind: e.file for e, s in zip(entries, samples, strict=True) if s.kind}
+def _compare(
+    methods: Sequence[AnyMethod],
+    samples: list[Sample],
+    protocols: list[Protocol],
+    on_all_cores: bool,
+    progress: Progress,
+) -> tuple[list[Result], list[Row]]:
+    """As one list of jobs, so that no core waits for another's last one."""
+    trials = [(p, method, _trial_jobs(method, samples, p)) for p in protocols for method in methods]
+    jobs: list[Callable[[], Any]] = [job for *_, own in trials for job in own]
+    jobs += [partial(grid_row, maps, protocols[0]) for maps in _maps_by_time(samples)]
+    done, results = iter(progress(results_of(jobs, on_all_cores), "Comparing", len(jobs))), []
+    for protocol, method, own in trials:
+        scores = Scores.joined(list(islice(done, len(own))))
+        results.append(Result(protocol, method, scores, figures(scores, method.kind == "plate")))
+    return results, list(done)
+
+
+def _strays(read: dict[Entry, Sample]) -> dict[str, str]:
+    """Notes and the like, which must not count as visits or failures as a damaged capture does."""
+    endings = {entry.ending for entry, sample in read.items() if sample.kind}
+    return {
+        entry.file: sample.error for entry, sample in read.items() if entry.ending not in endings
+    }
+
+
+def _only_kind(read: dict[Entry, Sample]) -> Kind:
+    examples = {sample.kind: entry.file for entry, sample in read.items() if sample.kind}
     if not examples:
-        raise HeatprintError(f"no file could be read; {entries[0].file}: {samples[0].error}")
+        entry, sample = next(iter(read.items()))
+        raise HeatprintError(f"no file could be read; {entry.file}: {sample.error}")
     if len(examples) > 1:
         raise HeatprintError(
             f"a study holds one kind of capture, but {examples['plate']} is a plate's "
@@ -104,8 +126,8 @@ def _trial_jobs(
 ) -> list[Callable[[], Scores]]:
     trial = partial(run_trial, method, [sample.under(method) for sample in samples])
     if method.kind == "plate":
-        starts = range(0, len(protocol.rounds), _DRAWS_A_JOB)
-        shares = (protocol.rounds[start : start + _DRAWS_A_JOB] for start in starts)
+        size = len(protocol.rounds) // (protocol.owners[-1] // _PEOPLE_A_JOB + 1) + 1
+        shares = (protocol.rounds[k : k + size] for k in range(0, len(protocol.rounds), size))
         return [partial(trial, protocol._replace(rounds=rounds)) for rounds in shares]
     return [
         partial(trial, protocol._replace(rounds=[round_._replace(probes=probes)]))

@@ -44,7 +44,7 @@ def read_sample(path: Path, mm_per_pixel: float | None, kelvin_per_count: float 
     features = {method.name: method.extract(capture) for method in COMPARED[capture.kind]}
     if isinstance(capture, Footage):
         return Sample("camera", features, simulated=capture.simulated)
-    return Sample("plate", features, _maps(capture))
+    return Sample("plate", features, _maps(capture), capture.simulated)
 
 
 def _maps(recording: Recording) -> np.ndarray | None:

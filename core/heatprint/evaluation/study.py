@@ -6,14 +6,16 @@ import unicodedata
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from heatprint.disk import visible
+from heatprint.disk import files_under
 from heatprint.errors import HeatprintError
 from heatprint.tables import read_table
 
+TABLE = "captures.csv"
 MAX_PEOPLE = 2_000
 MAX_FILES = 100_000
 
 _ALIASES = {"gloved": "glove", "gloves": "glove", "age (s)": "age s"}
+_TITLES = ("file", "glove", "surface", "age s", "mm per pixel", "simulated")
 _UNKNOWN = {"", "na", "n/a", "nan"}
 _YES = {"yes", "y", "true", "1", "x", "glove", "gloved", "latex", "nitrile", "vinyl"}
 _NO = {"", "no", "n", "false", "0", "none", "bare"}
@@ -27,21 +29,25 @@ class Entry:
     glove: bool = False
     surface: str = ""
     age_s: float | None = None
+    mm_per_pixel: float | None = None
     simulated: bool = False
+
+    @property
+    def ending(self) -> str:
+        return Path(self.file).suffix.lower()
 
 
 def list_study(folder: Path) -> list[Entry]:
     """By person, then by visit. A file that lies beside a person's visits is a visit of its own."""
-    paths = (path for path in folder.glob("*/**/*") if path.is_file() and visible(path, folder))
-    files = sorted((path.relative_to(folder).parts for path in paths), key=_in_order)
-    entries = [Entry("/".join(parts), parts[0], parts[1]) for parts in files]
+    files = sorted((path.relative_to(folder).parts for path in files_under(folder)), key=_in_order)
+    entries = [Entry("/".join(parts), parts[0], parts[1]) for parts in files if len(parts) > 1]
     people = len({entry.person for entry in entries})
     if people < 2:
         raise HeatprintError(f"{folder} needs two people or more, as <person>/<visit>/FILE")
     if people > MAX_PEOPLE or len(entries) > MAX_FILES:
         raise HeatprintError(f"a study may have {MAX_PEOPLE:,} people and {MAX_FILES:,} files")
     for table in folder.iterdir():
-        if table.name.lower() == "captures.csv":
+        if table.name.lower() == TABLE:
             try:
                 return _described(entries, table.read_bytes())
             except HeatprintError as error:
@@ -57,7 +63,7 @@ def _in_order(parts: tuple[str, ...]) -> list[tuple[list[str], str]]:
 def _described(entries: list[Entry], data: bytes) -> list[Entry]:
     table = read_table(data, lambda titles: "file" in titles, "a column called 'file'")
     titles = [_ALIASES.get(title, title) for title in table.titles]
-    known = [title for title in titles if title in ("file", "glove", "surface", "age s")]
+    known = [title for title in titles if title in _TITLES]
     if len(known) > len(set(known)):
         raise HeatprintError("two columns have the same title")
     described = {entry.file: entry for entry in entries}
@@ -89,7 +95,8 @@ def _with_cells(entry: Entry, cells: dict[str, str]) -> Entry:
         entry,
         glove=_truth(cells, "glove"),
         surface=cells.get("surface", "").lower(),
-        age_s=_seconds(cells.get("age s", "")),
+        age_s=_number(cells.get("age s", ""), "age_s", "s", least=0),
+        mm_per_pixel=_number(cells.get("mm per pixel", ""), "mm_per_pixel", "mm", least=1e-6),
         simulated=_truth(cells, "simulated"),
     )
 
@@ -101,13 +108,13 @@ def _truth(cells: dict[str, str], title: str) -> bool:
     return word in _YES
 
 
-def _seconds(cell: str) -> float | None:
+def _number(cell: str, title: str, unit: str, least: float) -> float | None:
     if cell.lower() in _UNKNOWN:
         return None
     try:
-        age_s = float(cell.removesuffix("s").replace(",", "."))
+        number = float(cell.removesuffix(unit).replace(",", "."))
     except ValueError:
-        age_s = math.nan
-    if not 0 <= age_s < math.inf:
-        raise ValueError(f"age_s must be a number of seconds, not {cell!r}")
-    return age_s
+        number = math.nan
+    if not least <= number < 1e9:
+        raise ValueError(f"{title} must be a positive number, not {cell!r}")
+    return number

@@ -1,6 +1,6 @@
 """One method put through a protocol's rounds."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,9 +29,6 @@ class Scores(NamedTuple):
     def joined(cls, parts: Sequence["Scores"]) -> "Scores":
         return cls(*(np.concatenate(column) for column in zip(*parts, strict=True)))
 
-    def only(self, rows: np.ndarray) -> "Scores":
-        return Scores(*(column[rows] for column in self))
-
 
 def run_trial(
     method: AnyMethod, features: Sequence[Features | Unsuitable], protocol: Protocol
@@ -42,30 +39,24 @@ def run_trial(
 
 
 class _Trial:
-    """Templates and distances are kept for as long as each fit gives the same basis."""
-
     def __init__(
         self, method: AnyMethod, features: Sequence[Features | Unsuitable], protocol: Protocol
     ) -> None:
-        self._method, self._features = method, features
+        self._method, self._features = method.for_refitting(), features
         self._owners, self._groups = protocol.owners, protocol.groups
         self._usable = np.array([not isinstance(own, Unsuitable) for own in features])
-        self._packed_basis = b""
-        self._templates: dict[Hand, Any] = {}
-        self._distances: dict[tuple[int, Hand], float] = {}
 
     def tries(self, round_: Round) -> Iterator[tuple[int, int, int, int, np.ndarray]]:
-        fitted = self._fit(round_.fitted)
-        everyone = self._hands(round_.references)
+        matcher, everyone = self._fitted(round_.fitted), self._hands(round_.references)
         for probe in round_.probes:
             owner = self._owners[probe]
             own = [k for k in everyone.get(owner, ()) if self._groups[k] != self._groups[probe]]
             hands = {p: hand for p, hand in {**everyone, owner: tuple(own)}.items() if hand}
             row, named = np.full(self._owners[-1] + 1, np.nan), NOBODY
             row[self._owners[round_.references]] = np.inf
-            if fitted and hands and self._usable[probe]:
-                row[list(hands)] = self._compare(probe, list(hands.values()))
-                named = list(hands)[self._name(probe, list(hands.values()), row[list(hands)])]
+            if matcher and hands and self._usable[probe]:
+                row[list(hands)], best = matcher.compare(probe, hands.values())
+                named = list(hands)[best]
             yield round_.draw, probe, owner, named, row
 
     def _hands(self, files: np.ndarray) -> dict[int, Hand]:
@@ -73,35 +64,34 @@ class _Trial:
         owners = self._owners[usable]
         return {person: tuple(usable[owners == person].tolist()) for person in np.unique(owners)}
 
-    def _fit(self, files: np.ndarray) -> bool:
+    def _fitted(self, files: np.ndarray) -> "_Matcher | None":
         people = [[self._features[k] for k in hand] for hand in self._hands(files).values()]
         if len(people) < self._method.min_people:
-            return False
+            return None
         try:
-            packed = pack(self._method.fit(people))
+            return _Matcher(self._method, self._features, self._method.fit(people))
         except HeatprintError:
-            return False
-        if packed != self._packed_basis:
-            self._packed_basis, self._templates, self._distances = packed, {}, {}
-            self._basis = unpack(packed, self._method.basis_type)
-        return True
+            return None
+
+
+class _Matcher:
+    """A method under one basis, which is stored and read back as a gallery's is."""
+
+    def __init__(self, method: AnyMethod, features: Sequence[Features], basis: Any) -> None:
+        self._method, self._features = method, features
+        self._basis = unpack(pack(basis), method.basis_type)
+        self._templates: dict[Hand, Any] = {}
+
+    def compare(self, probe: int, hands: Iterable[Hand]) -> tuple[np.ndarray, int]:
+        """The distance to each hand, and the one that `identify` would put first."""
+        given = self._basis, self._features[probe], [self._template(hand) for hand in hands]
+        distances = self._method.distances(*given)
+        if self._method.kind == "plate":
+            return distances, int(distances.argmin())
+        return distances, self._method.nearest(*given, 1)[0][0]  # it mirrors, and `hemd` votes
 
     def _template(self, hand: Hand) -> Any:
         if hand not in self._templates:
             references = [self._features[k] for k in hand]
             self._templates[hand] = self._method.template(self._basis, references)
         return self._templates[hand]
-
-    def _compare(self, probe: int, hands: list[Hand]) -> list[float]:
-        if new := [hand for hand in hands if (probe, hand) not in self._distances]:
-            templates = [self._template(hand) for hand in new]
-            distances = self._method.distances(self._basis, self._features[probe], templates)
-            self._distances.update(zip([(probe, hand) for hand in new], distances, strict=True))
-        return [self._distances[probe, hand] for hand in hands]
-
-    def _name(self, probe: int, hands: list[Hand], distances: np.ndarray) -> int:
-        """As `identify` would: a camera method also tries the mirror image, and `hemd` votes."""
-        if self._method.kind == "plate":
-            return int(distances.argmin())
-        templates = [self._template(hand) for hand in hands]
-        return self._method.nearest(self._basis, self._features[probe], templates, 1)[0][0]

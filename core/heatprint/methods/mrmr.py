@@ -94,10 +94,10 @@ def best_sensors(maps: np.ndarray, owners: np.ndarray, count: int) -> np.ndarray
     low, high = excess < -deviation / 2, excess > deviation / 2
     counts = np.arange(len(maps) + 1)
     n_log_n = counts * np.log(np.maximum(counts, 1)) / len(maps)
-    firsts = np.flatnonzero(np.diff(owners, prepend=-1))
+    members = (owners == np.arange(owners[-1] + 1)[:, None]).astype(np.float32)
     relevance = n_log_n[-1] - n_log_n[np.bincount(owners)].sum()
     for state in (low, high, ~(low | high)):
-        by_owner = np.add.reduceat(state, firsts, dtype=np.intp)
+        by_owner = (members @ state).astype(np.intp)
         relevance += n_log_n[by_owner].sum(axis=0) - n_log_n[by_owner.sum(axis=0)]
     return choose_features(_bits(low), _bits(high), relevance, n_log_n, count)
 

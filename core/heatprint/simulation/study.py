@@ -3,12 +3,14 @@
 import csv
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
-from heatprint.captures import Capture, Recording
+from heatprint.captures import Capture, Recording, SimulatedRecording
+from heatprint.cores import results_of
 from heatprint.errors import HeatprintError
 from heatprint.readers.recordings import save_footage, save_recording
 from heatprint.simulation import camera, plate
@@ -17,6 +19,7 @@ from heatprint.simulation.hands import Person, Visit
 Subject = Literal["plate", "live", "trace"]
 
 MAX_PEOPLE = 10_000
+_FILES_FOR_ALL_CORES = 100
 
 
 @dataclass(frozen=True)
@@ -52,25 +55,29 @@ def write_study(folder: Path, cohort: Cohort, people: int, bare: int, gloved: in
         raise HeatprintError(f"{folder} is not empty")
     folder.mkdir(parents=True, exist_ok=True)
     left_on = (cohort.surface, cohort.age_s) if cohort.subject == "trace" else ("", "")
-    # Row by row, so that even a study cut short says that it is simulated.
+    jobs, rows = [], []
+    for person, visit in np.ndindex(people, bare + gloved):
+        name = f"{_name('person', person, people)}/{_name('visit', visit, bare + gloved)}"
+        name += f"/{cohort.subject}.npz"
+        jobs.append(partial(_save, folder / name, cohort, person, visit, glove=visit >= bare))
+        rows.append([name, "yes" if visit >= bare else "no", *left_on, "yes"])
+    # Row by row, so that a study cut short names no file that it lacks.
     with (folder / "captures.csv").open("w", newline="", buffering=1) as file:
         table = csv.writer(file)
         table.writerow(["file", "glove", "surface", "age_s", "simulated"])
-        for person, visit in np.ndindex(people, bare + gloved):
-            name = f"{_name('person', person, people)}/{_name('visit', visit, bare + gloved)}"
-            name += f"/{cohort.subject}.npz"
-            _save(folder / name, cohort.capture(person, visit, glove=visit >= bare))
-            table.writerow([name, "yes" if visit >= bare else "no", *left_on, "yes"])
-            yield name
+        for row, _ in zip(rows, results_of(jobs, len(jobs) >= _FILES_FOR_ALL_CORES), strict=True):
+            table.writerow(row)
+            yield row[0]
 
 
 def _name(word: str, number: int, count: int) -> str:
     return f"{word}-{number + 1:0{len(str(count))}}"
 
 
-def _save(path: Path, capture: Capture) -> None:
+def _save(path: Path, cohort: Cohort, person: int, visit: int, glove: bool) -> None:
     path.parent.mkdir(parents=True)
+    capture = cohort.capture(person, visit, glove)
     if isinstance(capture, Recording):
-        save_recording(path, capture)
+        save_recording(path, SimulatedRecording(capture.celsius, capture.seconds))
     else:
         save_footage(path, capture)
