@@ -31,6 +31,7 @@ _SUMMARIES = {
     "keys": "Back up, restore and rotate the keys.",
     "backup": "Copy the database while it is in use.",
     "restore": "Put a backup in place.",
+    "review": "Check a restored site, and put it back in service.",
 }
 
 

@@ -8,7 +8,7 @@ import msgspec
 from heatprint.captures import Kind
 from heatprint.errors import HeatprintError
 from heatprint.methods import BEST, method_named
-from heatprint_host import audit, names
+from heatprint_host import audit, names, tombstones
 from heatprint_host.site import Site
 from heatprint_host.store import queries, tables
 from heatprint_host.store.transaction import Row, Transaction
@@ -57,8 +57,9 @@ def disallow(site: Site, door: str, group: str) -> None:
         door, group = row_of(tx, door).name, names.group(group)
         if not tx.delete(tables.grants, door=door, group=group):
             raise HeatprintError(f"door {door} does not admit group {group}")
+        tombstones.narrow_rule(tx, "grant", door, group)
         audit.note(tx, "group_disallowed", door=door, group=group)
-        _reset(tx, door)
+        resend(tx, door)
 
 
 def set_method(site: Site, door: str, method: str) -> None:
@@ -74,6 +75,8 @@ def remove(site: Site, door: str) -> None:
         door = row_of(tx, door).name
         if terminal := tx.row(tables.terminals, door=door, status=["invited", "active"]):
             raise HeatprintError(f"door {door} still has terminal {terminal.name}: revoke it first")
+        for grant in tx.rows(tables.grants, door=door):
+            tombstones.narrow_rule(tx, "grant", door, grant.group)
         tx.delete(tables.grants, door=door)
         tx.delete(tables.doors, name=door)
         tx.head.layout += 1
@@ -116,23 +119,24 @@ def assign_models(tx: Transaction, **where: object) -> None:
     tx.head.layout += 1
 
 
+def resend(tx: Transaction, door: str) -> None:
+    """Have the door's terminals take the whole gallery again."""
+    tx.update(tables.doors, {"name": door}, reset=tx.next_revision())
+    tx.head.layout += 1
+
+
 def _allow(tx: Transaction, door: str, allows: Grants) -> None:
     for group, schedule in allows.items():
-        group, schedule = (
-            names.group(group),
-            schedule and names.label(schedule, "schedule"),
-        )
+        group, schedule = names.group(group), schedule and names.label(schedule, "schedule")
         if schedule is not None and not tx.row(tables.schedules, name=schedule):
             raise HeatprintError(f"there is no schedule {schedule!r}")
+        old = tx.row(tables.grants, door=door, group=group)
+        if old and schedule not in (None, old.schedule):
+            tombstones.narrow_rule(tx, "grant", door, group)
         tx.delete(tables.grants, door=door, group=group)
         tx.insert(tables.grants, {"door": door, "group": group, "schedule": schedule})
         audit.note(tx, "group_allowed", door=door, group=group, schedule=schedule)
-    _reset(tx, door)
-
-
-def _reset(tx: Transaction, door: str) -> None:
-    tx.update(tables.doors, {"name": door}, reset=tx.next_revision())
-    tx.head.layout += 1
+    resend(tx, door)
 
 
 def _usable(tx: Transaction, name: str, sensor: str) -> str:

@@ -8,7 +8,7 @@ from heatprint.captures import Capture, Unsuitable
 from heatprint.model import AnyMethod, Features, Template, extract
 from heatprint.packing import Format, pack, unpack
 from heatprint.sealing import seal, unseal
-from heatprint_host import records
+from heatprint_host import records, tombstones
 from heatprint_host.store import queries, tables
 from heatprint_host.store.transaction import Transaction
 
@@ -44,6 +44,9 @@ def save(tx: Transaction, person: str, side: str, sensor: str, captures: Sequenc
     old = [row.number for row in tx.rows(tables.hands, person=person, side=side, sensor=sensor)]
     tx.delete(tables.templates, person=person, hand=old)
     tx.delete(tables.hands, number=old)
+    if old:  # it may have been somebody else's hand, which a restore must not bring back
+        tombstones.narrow(tx, person)
+        tx.update(tables.people, {"id": person}, revision=tx.next_revision())
     number = tx.next_revision()
     hand = {"number": number, "person": person, "side": side, "sensor": sensor}
     tx.insert(tables.hands, hand | {"sealed": seal_captures(key, captures)})

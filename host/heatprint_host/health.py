@@ -13,7 +13,8 @@ _SILENT_AFTER_S = 20.0  # a host signs on every 5 s
 
 
 class Health(msgspec.Struct, frozen=True):
-    healthy: bool  # a host is serving, and none has a fault; terminals do not count
+    healthy: bool  # a host is serving, none has a fault, and the site is not held
+    held: bool  # after a restore, until an admin approves it
     hosts: dict[str, dict[str, str]]  # each one that is serving, with its faults
     revision: int
     terminals: int
@@ -29,7 +30,8 @@ def check(site: Site) -> Health:
     hosts = {row.name: row.faults for row in rows if time.time() - row.seen_utc < _SILENT_AFTER_S}
     fleet = [terminal for terminal in terminals.listing(site) if terminal.status == "active"]
     return Health(
-        healthy=bool(hosts) and not any(hosts.values()),
+        healthy=bool(hosts) and not any(hosts.values()) and not tx.head.held_since,
+        held=tx.head.held_since is not None,
         hosts=hosts,
         revision=tx.head.revision,
         terminals=len(fleet),

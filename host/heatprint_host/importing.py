@@ -3,7 +3,6 @@
 import re
 import time
 from collections import defaultdict
-from collections.abc import Sequence
 from zoneinfo import ZoneInfo
 
 import msgspec
@@ -11,9 +10,12 @@ from msgspec.structs import replace
 
 from heatprint.errors import HeatprintError
 from heatprint.tables import Row, Table, read_table
-from heatprint_host import cells, doors, people, rules
+from heatprint_host import adding, cells, doors, rules
+from heatprint_host.names import some
 from heatprint_host.records import Details
 from heatprint_host.site import Site
+
+MAX_ROWS = 200_000
 
 _NUMBER = r"( ?(numbers?|num|no|nr|id|#))"
 _TITLES = {
@@ -55,6 +57,7 @@ class RowError(msgspec.Struct, frozen=True, order=True):
 class Outcome(msgspec.Struct, frozen=True):
     people: int  # in the rows that could be read
     added: int
+    added_earlier: int  # by an import of the same people that was cut short
     unknown_groups: list[str]  # which no door admits, and so may be misspelt
     without_group: int
     ignored_columns: list[str]
@@ -64,14 +67,17 @@ class Outcome(msgspec.Struct, frozen=True):
     def summary(self) -> str:
         if self.errors:
             return f"Nobody was added. Rows to correct: {len(self.errors):,}."
-        who = "1 person" if self.people == 1 else f"{self.people:,} people"
+        new = self.people - self.added_earlier
+        who = "1 person" if new == 1 else f"{new:,} people"
         notes = [f"Added {who}." if self.added else f"The file is good, and would add {who}."]
+        if self.added_earlier:
+            notes.append(f"An import that was cut short had added {self.added_earlier:,}.")
         if self.unknown_groups:
-            notes.append(f"Groups that no door admits: {_some(self.unknown_groups)}.")
+            notes.append(f"Groups that no door admits: {some(self.unknown_groups, 10)}.")
         if self.without_group:
             notes.append(f"In no group, so admitted by no door: {self.without_group:,}.")
         if self.ignored_columns:
-            notes.append(f"Columns not read: {_some(self.ignored_columns)}.")
+            notes.append(f"Columns not read: {some(self.ignored_columns, 10)}.")
         return " ".join(notes)
 
 
@@ -85,20 +91,21 @@ def import_people(
     if dates and dates not in cells.DATE_ORDERS:
         raise HeatprintError(f"dates are {' or '.join(cells.DATE_ORDERS)}")
     table = read_table(data, _is_header, "a column called name, or first name and last name")
-    if not 1 <= len(table.rows) <= people.MAX_AT_ONCE:
-        raise HeatprintError(
-            f"the file has {len(table.rows):,} rows: it needs 1 to {people.MAX_AT_ONCE:,}"
-        )
+    if not 1 <= len(table.rows) <= MAX_ROWS:
+        raise HeatprintError(f"the file has {len(table.rows):,} rows: it needs 1 to {MAX_ROWS:,}")
     found, errors = read_people(table, rules.time_zone(site), dates)
     everyone, numbers = list(found.values()), list(found)
+    added = earlier = 0
     try:
-        (people.check if check or errors else people.add)(site, everyone)
-    except people.BadPeople as bad:
+        job = adding.Import(site, everyone)
+        added, earlier = 0 if check or errors else job.run(), job.earlier
+    except adding.BadPeople as bad:
         errors += [RowError(numbers[index], error) for index, error in bad.errors.items()]
     admitted = {group for door in doors.listing(site) for group in door.allows}
     return Outcome(
         people=len(everyone),
-        added=0 if check or errors else len(everyone),
+        added=added,
+        added_earlier=earlier,
         unknown_groups=sorted({group for one in everyone for group in one.groups} - admitted),
         without_group=sum(not one.groups for one in everyone),
         ignored_columns=[title for title in table.titles if title and not _field(title)],
@@ -223,7 +230,3 @@ def _merged(known: Details, more: Details, first_row: int) -> Details:
         dict.fromkeys(known.groups + more.groups),
     )
     return replace(known, cards=tuple(cards), groups=tuple(groups)).checked()
-
-
-def _some(names: Sequence[str], most: int = 10) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if names[most:] else "")

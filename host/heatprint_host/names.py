@@ -1,7 +1,8 @@
-"""Checks on the text that admins give."""
+"""Checks on the names that admins give, and how a long list of them is shown."""
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
 from heatprint.errors import HeatprintError
 
@@ -38,3 +39,7 @@ def words(text: str) -> list[str]:
         letters = unicodedata.normalize("NFKD", text)
         text = "".join(letter for letter in letters if not unicodedata.combining(letter))
     return re.findall(r"\w+", text.casefold())
+
+
+def some(names: Sequence[str], most: int = 5) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if names[most:] else "")

@@ -1,6 +1,5 @@
 """Adding, changing and finding people. Revoking and erasing them is in `removal`."""
 
-import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -10,16 +9,14 @@ import msgspec
 from msgspec.structs import astuple, replace
 
 from heatprint.errors import HeatprintError
-from heatprint.sealing import new_secret
-from heatprint_host import audit, cells, names, records, removal
+from heatprint_host import adding, audit, cells, names, records, tombstones
 from heatprint_host.keys import new_id
-from heatprint_host.records import Consent, Details, Record
+from heatprint_host.records import Consent, Details
 from heatprint_host.site import Site
 from heatprint_host.store import queries, tables
 from heatprint_host.store.transaction import Row, Transaction, chunks
 
 STATUSES = ("active", "suspended", "revoked", "erased")
-MAX_AT_ONCE = 200_000
 _MAX_SEARCH_WORDS = 6
 
 
@@ -36,31 +33,12 @@ class Person(msgspec.Struct, frozen=True):
         return self.details.name if self.details else "(erased)"
 
 
-class BadPeople(HeatprintError):
-    def __init__(self, errors: dict[int, str]) -> None:
-        super().__init__(next(iter(errors.values())))
-        self.errors = errors  # by position in the list that was given
-
-
 def add(site: Site, people: Sequence[Details]) -> list[str]:
     """Add all of them as one revision, or none, and return their ids."""
-    if len(people) > MAX_AT_ONCE:
-        raise HeatprintError(f"at most {MAX_AT_ONCE:,} people can be added at once")
     with site.writing() as tx:
-        checked = _checked(tx, people)
-        revision, first = tx.next_revision(), queries.last_serial(tx) + 1
-        ids = [new_id() for _ in checked]
-        for some in chunks(list(zip(ids, range(first, first + len(ids)), checked, strict=True))):
-            tx.insert(tables.people, *(_new_row(tx, *one, revision) for one in some))
-            _index(tx, some)
-        audit.append(tx, (audit.action(tx, "person_added", person=person) for person in ids))
+        ids = [new_id() for _ in people]
+        adding.insert(tx, adding.prepare(tx, ids, adding.checked(tx, people)))
     return ids
-
-
-def check(site: Site, people: Sequence[Details]) -> None:
-    """Raise what `add` would, and add nobody."""
-    with site.reading() as tx:
-        _checked(tx, people)
 
 
 def change(site: Site, person: str, **changes: Any) -> None:
@@ -70,18 +48,18 @@ def change(site: Site, person: str, **changes: Any) -> None:
         record = records.read(tx, row)
         tx.delete(tables.handles, serial=row.serial)
         tx.delete(tables.memberships, person=person)
-        (details,) = _checked(tx, [replace(record.details, **changes)])
-        _index(tx, [(person, row.serial, details)])
+        (details,) = adding.checked(tx, [replace(record.details, **changes)])
+        adding.index(tx, [(row.serial, person, details, records.digests(tx, details))])
+        if details.is_narrower_than(record.details):
+            tombstones.narrow(tx, person)
         same_expiry = details.expires_utc == record.details.expires_utc
         tx.update(
             tables.people,
             {"id": person},
             sealed=records.sealed(records.key_of(tx, row), replace(record, details=details)),
-            leaves_utc=row.leaves_utc if same_expiry else _leaves_utc(details),
+            leaves_utc=row.leaves_utc if same_expiry else records.leaves_utc(details),
             revision=tx.next_revision(),
         )
-        if details.is_narrower_than(record.details):
-            removal.narrow(tx, person)
         changed = [
             name for name in changes if getattr(details, name) != getattr(record.details, name)
         ]
@@ -166,63 +144,13 @@ def groups(site: Site) -> dict[str, int]:
         return {grant.group: 0 for grant in tx.rows(tables.grants)} | queries.group_sizes(tx)
 
 
-def _checked(tx: Transaction, people: Sequence[Details]) -> list[Details]:
-    checked, errors = [], {}
-    claims: dict[bytes, tuple[int, str]] = {}
-    for index, details in enumerate(people):
-        try:
-            checked.append(details.checked())
-        except HeatprintError as error:
-            errors[index] = str(error)
-            continue
-        for credential in checked[-1].credentials():
-            if claims.setdefault(tx.handle(credential), (index, credential))[0] != index:
-                errors[index] = f"{credential} is given to two people"
-    for taken in queries.holders(tx, list(claims)):
-        index, credential = claims[taken]
-        errors[index] = f"{credential} already belongs to someone"
-    if errors:
-        raise BadPeople(dict(sorted(errors.items())))
-    return checked
-
-
-def _new_row(
-    tx: Transaction, person: str, serial: int, details: Details, revision: int
-) -> dict[str, object]:
-    key = new_secret()
-    return {
-        "id": person,
-        "serial": serial,
-        "status": "active",
-        "key": tx.wrap(key, person),
-        "sealed": records.sealed(key, Record(details)),
-        "added": revision,
-        "revision": revision,
-        "leaves_utc": _leaves_utc(details),
-    }
-
-
-def _leaves_utc(details: Details) -> float | None:
-    """Retention never starts in the past, or a mistyped year would erase the person at once."""
-    return details.expires_utc and max(details.expires_utc, time.time())
-
-
-def _index(tx: Transaction, people: Sequence[tuple[str, int, Details]]) -> None:
-    handles, memberships = [], []
-    for person, serial, details in people:
-        handles += records.handle_rows(tx, serial, details, "active")
-        memberships += [(person, group, serial) for group in details.groups]
-    tx.insert_tuples(tables.handles, handles)
-    tx.insert_tuples(tables.memberships, memberships)
-
-
 def _set_status(site: Site, person: str, status: str, action: str) -> None:
     with site.writing() as tx:
         if records.row_of(tx, person, "active", "suspended").status != status:
+            if status == "suspended":
+                tombstones.narrow(tx, person)
             tx.update(tables.people, {"id": person}, status=status, revision=tx.next_revision())
             audit.note(tx, action, person=person)
-            if status == "suspended":
-                removal.narrow(tx, person)
 
 
 def _with_handle(tx: Transaction, handle: str, statuses: Sequence[str] = STATUSES) -> Sequence[Row]:

@@ -1,6 +1,7 @@
 """What is known of a person, sealed under their own key, and the handles that find them."""
 
 import re
+import time
 from math import inf
 
 import msgspec
@@ -92,13 +93,22 @@ def stem_handles(text: str) -> list[str]:
     return list({f"stem {word[:STEM]}": None for word in names.words(text)})
 
 
+def digests(tx: Transaction, details: Details, status: str = "active") -> list[bytes]:
+    """Those of a person's handles. A revoked person's cards are free for someone else."""
+    texts = [name_handle(details.name), *stem_handles(details.name)]
+    texts += details.credentials() if status != "revoked" else []
+    return list(map(tx.handle, texts))
+
+
 def handle_rows(
     tx: Transaction, serial: int, details: Details, status: str
 ) -> list[tuple[bytes, int]]:
-    """A revoked person's cards are free for someone else."""
-    texts = [name_handle(details.name), *stem_handles(details.name)]
-    texts += details.credentials() if status != "revoked" else []
-    return [(tx.handle(text), serial) for text in texts]
+    return [(handle, serial) for handle in digests(tx, details, status)]
+
+
+def leaves_utc(details: Details) -> float | None:
+    """Retention never starts in the past, or a mistyped year would erase the person at once."""
+    return details.expires_utc and max(details.expires_utc, time.time())
 
 
 def sealed(key: bytes, record: Record) -> bytes:

@@ -1,31 +1,43 @@
 """Taking access away. Each way of doing so leaves a signed tombstone that outlasts a restore."""
 
-import hmac
 import time
 from collections.abc import Sequence
+from itertools import islice
 from math import inf
 
 import msgspec
 
-from heatprint.errors import HeatprintError
-from heatprint.wire.messages import Tombstone, TombstoneKind
-from heatprint_host import audit, records
+from heatprint.wire.messages import TombstoneKind
+from heatprint_host import audit, records, tombstones
 from heatprint_host.enrollment import states
-from heatprint_host.keys import new_id
+from heatprint_host.names import some
 from heatprint_host.site import Site
 from heatprint_host.store import queries, tables
 from heatprint_host.store.transaction import Row, Transaction
 
 
 class Progress(msgspec.Struct, frozen=True):
-    """How far a revocation or an erasure has spread."""
+    """How far a revocation or an erasure has spread. Terminals are given by name."""
 
     subject: str
     kind: str
-    confirmed: list[str]  # terminals, by name
+    confirmed: list[str]
     waiting: list[str]
+    unwiped: list[str]  # revoked terminals that may still hold the subject
+    written_off: list[str]  # the same, but an admin has given up waiting for them
     refitting: bool  # a model that was fitted on the person has yet to be replaced
     pending: bool
+
+    @property
+    def summary(self) -> str:
+        parts = {
+            "waiting for a refit of the models that were fitted on them": self.refitting,
+            f"waiting for {some(self.waiting)}": self.waiting and not self.refitting,
+            "confirmed by every terminal in service": not (self.waiting or self.refitting),
+            f"revoked and not known to be wiped: {some(self.unwiped)}": self.unwiped,
+            f"written off and not known to be wiped: {some(self.written_off)}": self.written_off,
+        }
+        return "; ".join(text for text, applies in parts.items() if applies)
 
 
 def revoke(site: Site, person: str) -> None:
@@ -55,60 +67,23 @@ def bury(tx: Transaction, subject: str, kind: TombstoneKind, **detail: object) -
             (_erase if kind == "erased" else _revoke)(tx, row)
             tx.update(tables.people, {"id": subject}, status=kind, revision=number)
         audit.note(tx, f"person_{kind}", person=subject, **detail)
-    _issue(tx, subject, kind, number)
-
-
-def narrow(tx: Transaction, person: str) -> None:
-    """Mark a suspension, or the loss of a card or a group, so that it overtakes any transfer."""
-    _issue(tx, f"{person}.{new_id()}", "narrowed", tx.head.revision)
-
-
-def adopt(tx: Transaction, tombstones: Sequence[Tombstone]) -> None:
-    """Act again on tombstones that this site issued and then lost in a restore."""
-    for stone in tombstones:
-        known = tx.row(tables.tombstones, subject=stone.subject)
-        if stone.kind == "narrowed" and not known:
-            _suspend(tx, stone)
-        elif not known or (known.kind, stone.kind) == ("revoked", "erased"):
-            bury(tx, stone.subject, stone.kind, cause="restore")
-
-
-def check_signed(tx: Transaction, tombstones: Sequence[Tombstone]) -> None:
-    for stone in tombstones:
-        if not hmac.compare_digest(stone.signature, _signature(tx, stone.subject, stone.kind)):
-            raise HeatprintError("a tombstone that this site never signed")
+    tombstones.issue(tx, subject, kind, number)
 
 
 def progress(site: Site, subject: str) -> Progress:
     """For a person who is revoked or erased."""
     with site.reading() as tx:
-        (stone,) = tx.rows(tables.tombstones, subject=subject)
-        return _progress(stone, queries.confirmations(tx))
+        return _progress(queries.tombstone(tx, subject), *queries.confirmations(tx))
 
 
 def pending(site: Site, limit: int = 50) -> list[Progress]:
     """The newest revocations and erasures that are not complete everywhere."""
     with site.reading() as tx:
-        terminals = queries.confirmations(tx)
-        buried = min((terminal.buried for terminal in terminals), default=tx.head.revision)
-        revision = min((terminal.revision for terminal in terminals), default=tx.head.revision)
-        stones = queries.unconfirmed_tombstones(tx, buried, revision, limit)
-        return [_progress(stone, terminals) for stone in stones]
-
-
-def _issue(tx: Transaction, subject: str, kind: TombstoneKind, number: int) -> None:
-    settled = None if kind == "erased" and tx.row(tables.fitted, person=subject) else number
-    stone = {"subject": subject, "kind": kind, "number": number, "settled": settled}
-    tx.delete(tables.tombstones, subject=subject)
-    tx.insert(tables.tombstones, stone | {"signature": _signature(tx, subject, kind)})
-
-
-def _suspend(tx: Transaction, stone: Tombstone) -> None:
-    """What the person lost is no longer known, so they stay out until an admin has looked."""
-    number, person = tx.next_revision(), {"id": stone.about, "status": ["active", "suspended"]}
-    if tx.update(tables.people, person, status="suspended", revision=number):
-        audit.note(tx, "person_suspended", person=stone.about, cause="restore")
-    _issue(tx, stone.subject, stone.kind, number)
+        active, revoked = queries.confirmations(tx)
+        awaited = [terminal for terminal in revoked if terminal.disposal is None]
+        stones = queries.unconfirmed_tombstones(tx, active, awaited)
+        spreads = (_progress(stone, active, revoked) for stone in stones)
+        return list(islice((spread for spread in spreads if spread.pending), limit))
 
 
 def _revoke(tx: Transaction, row: Row) -> None:
@@ -134,20 +109,22 @@ def _take_off_doors(tx: Transaction, row: Row) -> None:
     states.close(tx, "cancelled", "person_removed", person=row.id)
 
 
-def _signature(tx: Transaction, subject: str, kind: str) -> bytes:
-    """Ed25519 gives the same data the same signature, so one is checked by making it again."""
-    return tx.keys.signer.sign(f"heatprint tombstone {kind} {subject}".encode())
-
-
-def _progress(stone: Row, terminals: Sequence[Row]) -> Progress:
+def _progress(stone: Row, active: Sequence[Row], revoked: Sequence[Row]) -> Progress:
+    erased, needed = stone.kind == "erased", stone.settled or inf
     confirmed: list[str] = []
     waiting: list[str] = []
-    for name, revision, buried in terminals:
-        done = (
-            revision >= (stone.settled or inf) if stone.kind == "erased" else buried >= stone.number
-        )
-        (confirmed if done else waiting).append(name)
+    for name, revision, buried in active:
+        (confirmed if (revision if erased else buried) >= needed else waiting).append(name)
+    holders = [
+        one
+        for one in revoked
+        if (one.revision if erased else one.buried) < needed
+        and (one.id == stone.subject or (stone.added or inf) <= one.revoked)
+    ]
+    unwiped = [one.name for one in holders if one.disposal is None]
+    written_off = [one.name for one in holders if one.disposal]
     refitting = stone.settled is None
+    pending = bool(refitting or waiting or unwiped)
     return Progress(
-        stone.subject, stone.kind, confirmed, waiting, refitting, refitting or bool(waiting)
+        stone.subject, stone.kind, confirmed, waiting, unwiped, written_off, refitting, pending
     )

@@ -10,13 +10,13 @@ from sqlalchemy import Connection
 from heatprint.disk import sync_folder
 from heatprint.errors import HeatprintError
 from heatprint.wire.messages import Tombstone
-from heatprint_host import audit, removal
+from heatprint_host import audit, recovery
 from heatprint_host.enrollment import states
-from heatprint_host.site import Site, later_epoch
+from heatprint_host.site import Site
 from heatprint_host.store import tables
 from heatprint_host.store.copying import copy_tables
 from heatprint_host.store.database import Database
-from heatprint_host.store.transaction import Transaction, read_head, rows_of
+from heatprint_host.store.transaction import chunks, read_head, rows_of
 
 
 def back_up(site: Site, path: Path) -> None:
@@ -31,7 +31,7 @@ def back_up(site: Site, path: Path) -> None:
 
 
 def restore(site: Site, path: Path, replace: bool = False) -> None:
-    """Put a backup in the site's database, all or nothing. No known revocation is undone."""
+    """Put a backup in the site's database, all or nothing, and hold it for `recovery`."""
     if Path(f"{path}-wal").exists():
         raise HeatprintError(f"{path} is part of a database in use, not a backup: run `backup`")
     site.settings.state.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -46,13 +46,6 @@ def restore(site: Site, path: Path, replace: bool = False) -> None:
                 _restore(site, source, replace)
 
 
-def start_epoch(tx: Transaction, after: int, cause: str) -> None:
-    """Have every terminal take the whole gallery again, and hand back the tombstones it holds."""
-    tx.head.epoch = later_epoch(max(after, tx.head.epoch))
-    tx.update(tables.terminals, {}, revision=0, buried=0, unlock_by_utc=None)
-    audit.note(tx, "epoch_started", epoch=tx.head.epoch, cause=cause)
-
-
 def _restore(site: Site, source: Connection, replace: bool) -> None:
     with site.database.transaction(write=True) as target:
         old = read_head(target, lock=True)
@@ -64,8 +57,9 @@ def _restore(site: Site, source: Connection, replace: bool) -> None:
         with site.within(target) as tx:
             if old and keep_log:
                 tx.head.audited, tx.head.audit_hash = old.audited, old.audit_hash
-            start_epoch(tx, after=old.epoch if old else 0, cause="restore")
-            removal.adopt(tx, [Tombstone(row.subject, row.kind, row.signature) for row in stones])
+            recovery.start_epoch(tx, after=old.epoch if old else 0, cause="restore")
+            for some in chunks(stones):
+                recovery.adopt(tx, [Tombstone(one.subject, one.kind, b"") for one in some])
             states.close(tx, "cancelled", "restore")
             tx.delete(tables.terminals, status="invited")  # their tokens may have been used since
             tx.delete(tables.hosts)

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from heatprint.errors import HeatprintError
 from heatprint.site import Rules, Window
-from heatprint_host import audit, names
+from heatprint_host import audit, names, tombstones
 from heatprint_host.site import Site
 from heatprint_host.store import tables
 from heatprint_host.store.transaction import Transaction
@@ -36,15 +36,15 @@ def parse_hours(text: str) -> list[Window]:
 
 
 def set_schedule(site: Site, name: str, hours: Sequence[str]) -> None:
-    name, lines = (
-        names.label(name, "schedule"),
-        [names.clean(line, "line").lower() for line in hours],
-    )
+    name = names.label(name, "schedule")
+    lines = [names.clean(line, "line").lower() for line in hours]
     if not 1 <= len(lines) <= MAX_LINES:
         raise HeatprintError(f"a schedule has 1 to {MAX_LINES} lines of hours")
-    for line in lines:
-        parse_hours(line)
+    minutes = _minutes(lines)
     with site.writing() as tx:
+        old = tx.row(tables.schedules, name=name)
+        if old and not _minutes(old.hours) <= minutes:
+            tombstones.narrow_rule(tx, "schedule", name)
         tx.delete(tables.schedules, name=name)
         tx.insert(tables.schedules, {"name": name, "hours": lines})
         _publish(tx, "schedule_set", schedule=name, hours=lines)
@@ -57,6 +57,7 @@ def remove_schedule(site: Site, name: str) -> None:
             raise HeatprintError(f"schedule {name} is in use at door {grant.door}")
         if not tx.delete(tables.schedules, name=name):
             raise HeatprintError(f"there is no schedule {name}")
+        tombstones.narrow_rule(tx, "schedule", name)
         _publish(tx, "schedule_removed", schedule=name)
 
 
@@ -70,6 +71,7 @@ def set_holiday(site: Site, day: date, holiday: bool = True) -> None:
         tx.delete(tables.holidays, day=day)
         if holiday:
             tx.insert(tables.holidays, {"day": day})
+            tombstones.narrow(tx, day.strftime(tombstones.HOLIDAY))
         _publish(tx, "holiday_added" if holiday else "holiday_removed", day=day)
 
 
@@ -131,6 +133,11 @@ def _publish(tx: Transaction, action: str, **detail: object) -> None:
     tx.next_revision()
     tx.head.layout += 1
     audit.note(tx, action, **detail)
+
+
+def _minutes(lines: Sequence[str]) -> set[tuple[int, int]]:
+    windows = [window for line in lines for window in parse_hours(line)]
+    return {(one.day, at) for one in windows for at in range(one.start_minute, one.end_minute)}
 
 
 def _days(text: str) -> list[int]:

@@ -13,6 +13,7 @@ from heatprint_host.site import Site
 from heatprint_host.store import tables
 from heatprint_host.store.transaction import Row, Transaction
 
+LIVE = ["invited", "active"]
 TOKEN_VALID_S = 3600.0
 UNLOCK_WITHIN_S = 5.0
 SILENT_AFTER_S = 25.0  # a terminal reports every 5 s, and the host notes it at least every 15
@@ -27,6 +28,7 @@ class Terminal(msgspec.Struct, frozen=True):
     current: bool  # it has confirmed the site's newest revision
     revision: int
     seen_utc: float | None
+    disposal: str | None  # of a revoked one's gallery: wiped, written off, or None if it may remain
     version: str = ""
     backlog: int = 0  # events that it has yet to deliver
     faults: dict[str, str] = {}
@@ -64,7 +66,7 @@ def invite(
 
 def admit(tx: Transaction, terminal: str, key: bytes) -> Joined:
     """Spend a token. The same key may ask again, as the answer may have been lost."""
-    row = tx.row(tables.terminals, id=terminal, status=["invited", "active"])
+    row = tx.row(tables.terminals, id=terminal, status=LIVE)
     if row is None or row.public_key not in (None, key):
         raise HeatprintError("that token has been used or withdrawn")
     if row.public_key is None:
@@ -80,6 +82,26 @@ def revoke(site: Site, terminal: str) -> None:
     """Cut a terminal off at once. It wipes its gallery as soon as it reaches a host."""
     with site.writing() as tx:
         removal.bury(tx, row_of(tx, terminal).id, "key")
+
+
+def note_wiped(tx: Transaction, terminal: str) -> None:
+    """A revoked terminal has reported that it holds nothing."""
+    tx.update(tables.terminals, {"id": terminal}, disposal="wiped")
+    tx.head.layout += 1
+    audit.note(tx, "terminal_wiped", terminal=terminal)
+
+
+def write_off(site: Site, terminal: str) -> None:
+    """Stop waiting for a revoked terminal to wipe its gallery: its disk is destroyed, or lost."""
+    name = names.label(terminal, "terminal")
+    with site.writing() as tx:
+        revoked = tx.rows(tables.terminals, status="revoked", disposal=None)
+        rows = [row for row in revoked if name in (row.name, row.id)]
+        if not rows:
+            raise HeatprintError(f"no revoked terminal {terminal} is being waited for")
+        for row in rows:
+            tx.update(tables.terminals, {"id": row.id}, disposal="written off")
+            audit.note(tx, "terminal_written_off", door=row.door, terminal=row.id)
 
 
 def unlock(site: Site, door: str) -> None:
@@ -102,10 +124,9 @@ def take_unlocks(tx: Transaction, terminals: list[str]) -> dict[str, float]:
     return {row.id: row.unlock_by_utc for row in rows if row.unlock_by_utc}
 
 
-def listing(site: Site, revoked: bool = False) -> list[Terminal]:
-    statuses = ["invited", "active"] + ["revoked"] * revoked
+def listing(site: Site, status: str | list[str] = LIVE, **where: object) -> list[Terminal]:
     with site.reading() as tx:
-        rows = tx.rows(tables.terminals, status=statuses)
+        rows = tx.rows(tables.terminals, status=status, **where)
     return sorted((_described(row, tx.head.revision) for row in rows), key=lambda one: one.name)
 
 
@@ -115,13 +136,14 @@ def is_connected(row: Row) -> bool:
 
 def row_of(tx: Transaction, terminal: str) -> Row:
     """By name or by id."""
-    name, live = names.label(terminal, "terminal"), ["invited", "active"]
-    row = tx.row(tables.terminals, name=name, status=live)
-    if row := row or tx.row(tables.terminals, id=name, status=live):
+    name = names.label(terminal, "terminal")
+    row = tx.row(tables.terminals, name=name, status=LIVE)
+    if row := row or tx.row(tables.terminals, id=name, status=LIVE):
         return row
     raise HeatprintError(f"there is no terminal {terminal}")
 
 
 def _described(row: Row, revision: int) -> Terminal:
     link = (is_connected(row), row.revision == revision, row.revision, row.seen_utc)
-    return Terminal(row.id, row.name, row.door, row.status, *link, **row.health)
+    disposal = "wiped" if row.status == "revoked" and not row.public_key else row.disposal
+    return Terminal(row.id, row.name, row.door, row.status, *link, disposal, **row.health)

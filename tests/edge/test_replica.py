@@ -81,6 +81,14 @@ def test_narrowed_access_is_not_given_back_before_a_restored_host_knows_of_it(re
     assert (replica.member("ada"), replica.handed_back()) == (ADA, [])
 
 
+def test_a_held_host_takes_nobody_off_for_an_old_tombstone_and_the_gallery_ages(replica):
+    replica.apply(update(2, [ADA], out=[("ada.1", "narrowed")]))
+    age, again = replica._age, [Tombstone("ada.1", "narrowed", b"signed")]
+    replica.apply(Update(0.0, Revision(2, 1), b"", again, held=True))
+    assert replica.members() == [ADA]
+    assert replica._age is age
+
+
 def test_the_file_shows_nothing_and_an_erased_member_leaves_it(replica, tmp_path):
     with closing(sqlite3.connect(tmp_path / "replica.db")) as connection:
         ((sealed,),) = connection.execute("SELECT sealed FROM members")

@@ -1,9 +1,11 @@
 """A real host and real terminal ends, in this process, talking over loopback."""
 
+import lzma
 import socket
 import threading
 from contextlib import ExitStack, closing
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 from msgspec.structs import replace
@@ -16,7 +18,7 @@ from heatprint_edge.sync.identity import join
 from heatprint_edge.sync.outbox import Outbox
 from heatprint_edge.sync.replica import Replica
 from heatprint_edge.sync.uplink import Uplink
-from heatprint_host import audit, doors, hands, people, rules, terminals
+from heatprint_host import audit, doors, hands, people, removal, rules, terminals
 from heatprint_host.daemon.server import Server
 from heatprint_host.enrollment import admin, states
 from heatprint_host.records import Details
@@ -160,3 +162,23 @@ class Rig(ExitStack):
         eventually(asked)
         terminal.uplink.send_placement(opened, capture)
         return eventually(judged, timeout_s=180)
+
+
+def stored_site(folder):
+    """The settings of a site that was made with schema 0001."""
+    stored = Path(__file__).with_name("stored")
+    (folder / "site.db").write_bytes(lzma.decompress((stored / "site-0001.db.xz").read_bytes()))
+    return Settings(folder, stored / "site-0001.keys")
+
+
+def check_stored_site(site):
+    assert people.counts(site) == {"active": 1, "suspended": 1, "revoked": 0, "erased": 1}
+    ada = people.find(site, "card:1")
+    assert people.search(site, "love", group="staff") == [ada]
+    assert doors.listing(site)[0].allows == {"guests": "office", "staff": None}
+    day = audit.Filter(since_utc=1.79e9, until_utc=1.79e9 + 1)
+    assert [entry["person"] for entry in audit.latest(site, day)] == [ada.id]
+    assert [one.unwiped for one in removal.pending(site)] == [["old"], ["old"]]
+    add(site, "New", 4)
+    assert people.groups(site) == {"guests": 1, "staff": 2}
+    audit.verify(site)

@@ -1,15 +1,21 @@
 """`heatprint host`, as an admin's script uses it."""
 
+import math
 import shlex
+import shutil
 import subprocess
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from subprocess import PIPE
 
 import pytest
 from click.testing import CliRunner
 
 from heatprint.cli import main
+from heatprint.settings import load_settings
+from heatprint_host.settings import Settings
+from heatprint_host.site import Site
+from tests.host.console_rig import ConsoleRig, add_account
 from tests.host.rig import Terminal, free_address, placement
 from tests.support import HEATPRINT, eventually, json_lines
 
@@ -95,6 +101,8 @@ def test_every_admin_command(host, tmp_path, as_json):
         keys prepare
         keys rotate
         restore {tmp_path}/backup.db --replace
+        review
+        review --approve
         keys forget --yes
     """
     for line in script.strip().splitlines():
@@ -114,6 +122,81 @@ def test_every_admin_command(host, tmp_path, as_json):
     }.items():
         assert shown in str(host(listing, as_json=as_json))
     assert not host("pending", as_json=as_json)
+
+
+def test_a_restore_widens_nothing_until_an_admin_approves(host, tmp_path):
+    def run(script):
+        for line in script.strip().splitlines():
+            host(line)
+
+    def serve():
+        process = stack.enter_context(subprocess.Popen([*HEATPRINT, "host", "serve"], stdout=PIPE))
+        stack.callback(process.terminate)
+        return process.stdout.readline() and process
+
+    def cards(terminal):
+        return {card for member in terminal.replica.members() for card in member.cards}
+
+    run("""
+        schedules set office 'daily 00:00-24:00'
+        doors add front --allow staff --allow guests --allow cleaners:office
+        people add Stays --card 9 --group staff
+        people change Stays --card 1
+        people add Guest --card 2 --group guests
+        people add Recarded --card 3 --group staff
+        people add Unheard --card 4 --group staff
+    """)
+    with ExitStack() as stack:
+        site = stack.enter_context(
+            closing(Site(load_settings(tmp_path / "host.toml", Settings), ""))
+        )
+        for name in ("gone", "kept"):
+            add_account(site, name, "admin")
+        serving = serve()
+        front, stolen = (
+            Terminal(tmp_path / name, host(f"terminals invite front --name {name}")[0]["token"])
+            for name in ("front", "stolen")
+        )
+        stack.callback(front.start().stop)
+        run(f"""
+            backup {tmp_path}/backup.db
+            terminals revoke stolen
+            doors disallow front guests
+            schedules set office 'mon 08:00-09:00'
+            holidays add 2030-12-25
+            people change Recarded --card 5
+            accounts remove gone
+            wait
+        """)
+        before = front.replica.members(), front.replica.rules
+        front.stop()
+        host("people revoke Unheard")
+        serving.kill(), serving.wait(), site.close()
+        shutil.rmtree(tmp_path / "state")
+        host(f"restore {tmp_path}/backup.db")
+        serve()
+
+        # The one witness is away, so the host believes in the stolen terminal and the account.
+        stack.callback(stolen.start().stop)
+        eventually(lambda: host("review")[0]["heard"] == ["stolen"])
+        assert (cards(stolen), stolen.replica.age_s) == (set(), math.inf)
+        assert host("health", status=1)[0]["held"]
+        with ConsoleRig(site) as console:
+            assert "on hold" in console.client().sign_in("gone").text
+        assert "front may know" in host("review --approve", status=2)
+
+        front.start()
+        eventually(lambda: not host("review")[0]["unheard"])
+        assert (front.replica.members(), front.replica.rules) == before
+        assert {entry["what"] for entry in host("review")[0]["withdrawn"]} == {
+            *("key_revoked", "group_disallowed", "schedule_emptied", "holiday_added"),
+            *("person_suspended", "account_removed"),
+        }
+        run("people revoke Unheard \n review --approve \n wait \n health")
+        assert (cards(front), cards(stolen)) == ({1}, set())
+        assert front.replica.rules.schedules == {"office": ()}
+        assert front.replica.rules.holidays == before[1].holidays
+        assert "gone" not in str(host("accounts list"))
 
 
 def test_erasing_by_name_never_picks_between_a_leaver_and_their_namesake(host):

@@ -1,7 +1,7 @@
 import pytest
 
 from heatprint.errors import HeatprintError
-from heatprint_host import people, removal
+from heatprint_host import adding, people, removal
 from heatprint_host.records import Details
 from tests.host.rig import add, entries
 
@@ -26,7 +26,7 @@ def test_a_bulk_add_is_all_or_nothing_and_names_every_bad_row(site):
         Details("Group", groups=("a:b",)),
         Details("Never", expires_utc=float("nan")),
     ]
-    with pytest.raises(people.BadPeople) as caught:
+    with pytest.raises(adding.BadPeople) as caught:
         people.add(site, rows)
     assert list(caught.value.errors) == list(range(1, len(rows)))
     assert caught.value.errors[1] == "card 1 already belongs to someone"
@@ -82,3 +82,24 @@ def test_revoking_is_final_and_frees_the_card(site):
     assert people.counts(site) == {"active": 1, "suspended": 0, "revoked": 1, "erased": 0}
     assert people.groups(site) == {"staff": 1}
     assert len(entries(site, what="person_revoked")) == 1
+
+
+def test_others_write_during_an_import_and_one_that_is_cut_short_is_run_again(site, monkeypatch):
+    monkeypatch.setattr(adding, "A_STEP", 2)
+    rows = [Details("No card"), *(Details(f"P{card}", (card,)) for card in range(6))]
+    job = adding.Import(site, rows)
+    add(site, "Meanwhile", 4)
+    with pytest.raises(HeatprintError, match="first 4 people are added"):
+        job.run()
+    removal.revoke(site, people.find(site, "P0").id)
+    with pytest.raises(adding.BadPeople) as caught:
+        adding.Import(site, rows)
+    assert caught.value.errors == {5: "card 4 already belongs to someone"}
+    rows[5] = Details("P4", (44,))
+    first, second = adding.Import(site, rows), adding.Import(site, rows)
+    assert (first.earlier, first.run()) == (4, 3)
+    with pytest.raises(HeatprintError):
+        second.run()
+    assert found(site, status="active") == ["P5", "P4", "P3", "P2", "P1", "No card", "Meanwhile"]
+    with pytest.raises(adding.BadPeople):
+        adding.Import(site, rows)

@@ -11,12 +11,25 @@ from pathlib import Path
 
 import psycopg
 import pytest
+from alembic import command, config
 from msgspec.structs import replace
+from sqlalchemy import MetaData
 
 from heatprint_edge.sync import connection
 from heatprint_host import audit, health, people, removal, restoring, rotation, rules
 from heatprint_host.site import Site
-from tests.host.rig import ACCEPT, Rig, add, entries, free_address, give_hand, placement
+from heatprint_host.store.database import Database
+from tests.host.rig import (
+    ACCEPT,
+    Rig,
+    add,
+    check_stored_site,
+    entries,
+    free_address,
+    give_hand,
+    placement,
+    stored_site,
+)
 from tests.support import eventually, missing
 
 
@@ -129,3 +142,22 @@ def test_a_backup_moves_a_site_to_postgresql_and_back(site, server, tmp_path):
     restoring.restore(site, tmp_path / "second.db", replace=True)
     assert [person.name for person in people.search(site)] == ["Bob", "Ada"]
     audit.verify(site)
+
+
+def test_a_site_of_the_first_schema_is_migrated(server, tmp_path):
+    stored, url = stored_site(tmp_path), server.new_database()
+    with (
+        closing(Database(stored.database)) as old,
+        closing(Database(url)) as new,
+        old.transaction(write=False) as source,
+        new.transaction(write=True) as target,
+    ):
+        alembic, first = config.Config(attributes={"connection": target}), MetaData()
+        alembic.set_main_option("script_location", "heatprint_host.store:migrations")
+        command.upgrade(alembic, "0001")
+        first.reflect(target, only=lambda name, _: name != "alembic_version")
+        for table in first.sorted_tables:
+            for row in source.execute(table.select()).mappings():
+                target.execute(table.insert(), dict(row))
+    with closing(Site(replace(stored, postgresql=url), "tester")) as site:
+        check_stored_site(site)

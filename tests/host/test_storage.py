@@ -9,17 +9,42 @@ from alembic.migration import MigrationContext
 from msgspec.structs import replace
 
 from heatprint.errors import HeatprintError
-from heatprint_host import audit, people, removal, restoring, rotation, terminals
+from heatprint_host import (
+    audit,
+    doors,
+    people,
+    recovery,
+    removal,
+    restoring,
+    rotation,
+    rules,
+    terminals,
+)
 from heatprint_host.keys import Keys
 from heatprint_host.site import Site
 from heatprint_host.store import tables
-from tests.host.rig import ACCEPT, add, entries
+from tests.host.rig import ACCEPT, add, check_stored_site, entries, give_hand, stored_site
 from tests.support import eventually
+
+
+def approve(site):
+    eventually(lambda: not recovery.review(site).unheard)
+    recovery.approve(site)
 
 
 def test_the_migrations_make_the_schema(site):
     with site.reading() as tx:
         assert compare_metadata(MigrationContext.configure(tx.connection), tables.metadata) == []
+
+
+def test_a_site_of_the_first_schema_opens_whole_and_so_does_its_backup(tmp_path):
+    settings = stored_site(tmp_path)
+    backup = shutil.copy(settings.database, tmp_path / "backup.db")
+    with closing(Site(settings, "tester")) as site:
+        assert not recovery.is_held(site)
+        check_stored_site(site)
+        restoring.restore(site, backup, replace=True)
+        check_stored_site(site)
 
 
 def test_a_newer_database_is_refused(site):
@@ -91,6 +116,7 @@ def test_after_a_restore_the_fleet_converges_and_nobody_comes_back(rig, tmp_path
     front.start().outbox.append(ACCEPT)
     eventually(lambda: len(entries(site, kind="decision")) == 1)
     eventually(lambda: [one.name for one in terminals.listing(site)] == ["away", "front"])
+    approve(site)
     rig.settle()
     assert [people.get(site, one).status for one in (revoked, erased)] == ["revoked", "erased"]
     for terminal in (front, away):
@@ -116,6 +142,7 @@ def test_after_a_restore_whoever_lost_any_access_is_suspended(rig, tmp_path):
         restoring.restore(empty, tmp_path / "backup.db")
     rig.serve()
     eventually(lambda: people.counts(site)["suspended"] == 2)
+    approve(site)
     rig.settle()
     assert [member.person for member in front.replica.members()] == [renamed]
     assert removal.pending(site) == []
@@ -140,6 +167,27 @@ def test_restoring_over_a_site_gives_no_access_back(site, tmp_path, change):
     people.change(site, ada, **change)
     restoring.restore(site, tmp_path / "backup.db", replace=True)
     assert people.get(site, ada).status == "suspended"
+
+
+def test_restoring_over_a_site_does_not_bring_a_replaced_hand_back(site, tmp_path):
+    give_hand(site, ada := add(site, "Ada"), 1)
+    restoring.back_up(site, tmp_path / "backup.db")
+    give_hand(site, ada, 2)
+    restoring.restore(site, tmp_path / "backup.db", replace=True)
+    assert people.get(site, ada).status == "suspended"
+
+
+def test_restoring_over_a_site_closes_only_the_rules_that_were_narrowed(site, tmp_path):
+    for name in ("longer", "shorter"):
+        rules.set_schedule(site, name, ["mon 08:00-18:00"])
+    doors.allow(site, "front", {"freed": "longer", "limited": None, "same": "shorter"})
+    restoring.back_up(site, tmp_path / "backup.db")
+    rules.set_schedule(site, "longer", ["mon 07:00-12:00", "mon-tue 12:00-18:00"])
+    rules.set_schedule(site, "shorter", ["mon 08:00-17:59"])
+    doors.allow(site, "front", {"freed": None, "limited": "longer", "same": "shorter"})
+    restoring.restore(site, tmp_path / "backup.db", replace=True)
+    assert rules.schedules(site) == {"longer": ["mon 08:00-18:00"], "shorter": []}
+    assert doors.listing(site)[0].allows == {"freed": "longer", "same": "shorter", "staff": None}
 
 
 def test_restoring_over_a_site_keeps_its_revocations(site, tmp_path):
@@ -201,5 +249,7 @@ def test_a_database_rolled_back_by_hand_is_noticed(rig, tmp_path):
     shutil.copy(tmp_path / "snapshot.db", site.settings.database)
     rig.serve()
     eventually(lambda: people.get(site, ada).status == "revoked")
+    assert recovery.is_held(site)
+    approve(site)
     rig.settle()
     assert front.replica.members() == []

@@ -79,6 +79,27 @@ def test_a_revocation_is_pending_until_the_last_terminal_confirms(rig):
     assert back.replica.by_card(1) is None
 
 
+def test_an_erasure_is_not_complete_while_a_revoked_terminal_may_hold_the_person(rig):
+    site, ada = rig.site, add(rig.site, "Ada", 1)
+    away, lost = rig.terminal("away"), rig.terminal("lost")
+    rig.settle()
+    for terminal in (away, lost):
+        terminal.stop()
+        terminals.revoke(site, terminal.identity.terminal)
+    later = add(site, "Never sent to them", 2)
+    removal.erase(site, ada), removal.erase(site, later)
+    assert not removal.progress(site, later).pending
+    assert [one.unwiped for one in removal.pending(site)] == [["away", "lost"], ["lost"], ["away"]]
+    away.start(wait=False)
+    eventually(lambda: removal.progress(site, ada).unwiped == ["lost"])
+    assert away.replica.members() == []
+    terminals.write_off(site, "lost")
+    assert removal.pending(site) == []
+    assert removal.progress(site, ada).summary.endswith("not known to be wiped: lost")
+    with pytest.raises(HeatprintError, match="no revoked terminal away"):
+        terminals.write_off(site, "away")
+
+
 def test_a_transfer_survives_interruption_and_changes_at_every_page(rig):
     site, terminal = rig.site, rig.terminal()
     rig.settle()

@@ -62,9 +62,9 @@ class Position(_Part, frozen=True):
 
 
 class Tombstone(_Part, frozen=True):
-    """The host's signed word that a person or a key is out for good, or that a person lost access.
+    """The host's signed word that a person or a key is out for good, or that access was narrowed.
 
-    A person's access may be narrowed many times, so that subject is their id, a dot and a new id.
+    A person or a rule may be narrowed many times, so that subject is its id, a dot and a new id.
     """
 
     subject: Annotated[str, Meta(pattern=r"^[0-9a-z.]{0,64}\Z")]
@@ -161,6 +161,7 @@ class Update(_Message, frozen=True):
     page: Page | None = None
     enrolling: Enrolling | None = None
     unlock_within_s: float | None = None  # sent once; counted from when the report was sent
+    held: bool = False  # after a restore: there is no page, and yet the gallery is not current
 
 
 class Refused(_Message, frozen=True):

@@ -97,7 +97,7 @@ class Replica:
             leaving = [stone.about for stone in update.tombstones]
             self._barred.update(leaving, page.removed if page else ())
             return False
-        if not update.more_tombstones and not (page and page.cursor):
+        if not (update.more_tombstones or update.held or (page and page.cursor)):
             was_s, self._age, self._barred = self.age_s, age.Age(0.0, self._now()), set()
             if was_s > age.SAVE_EVERY_S:
                 self._save_age()

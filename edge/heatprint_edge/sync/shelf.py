@@ -56,6 +56,10 @@ class Shelf:
 
     def bury(self, tombstones: list[Tombstone], epoch: int) -> None:
         """These take effect at once. Only someone whose access was narrowed can come back."""
+        # A restored host issues its old ones again, and those people have since had their record.
+        seen = "SELECT 1 FROM tombstones WHERE subject = ?"
+        new = [one for one in tombstones if not self.sql.execute(seen, (one.subject,)).fetchall()]
+        self._drop([stone.about for stone in new], "members", "staged", "handles")
         # An erasure that the host has forgotten stays due for handing back, even once revoked.
         self.sql.executemany(
             """INSERT INTO tombstones VALUES (?, ?, ?, ?) ON CONFLICT (subject) DO UPDATE
@@ -63,7 +67,6 @@ class Shelf:
             WHERE kind != 'erased' OR excluded.kind = 'erased'""",
             [(stone.subject, stone.kind, stone.signature, epoch) for stone in tombstones],
         )
-        self._drop([stone.about for stone in tombstones], "members", "staged", "handles")
 
     def stage(self, page: Page) -> None:
         if page.first:

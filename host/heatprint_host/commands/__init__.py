@@ -4,14 +4,14 @@ import getpass
 import os
 import time
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import wraps
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
-from heatprint.cli.output import emit, json_option
+from heatprint.cli.output import emit, json_option, warn
 from heatprint.errors import HeatprintError
 from heatprint.settings import load_settings
 from heatprint_host.settings import Settings
@@ -20,6 +20,7 @@ from heatprint_host.site import Site
 T = TypeVar("T")
 
 _POLL_S = 0.05
+_SAY_SO_THEMSELVES = ("restore", "review")
 
 wait_option = click.option(
     "--wait",
@@ -60,7 +61,10 @@ def on_site(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def run(as_json: bool, **arguments: Any) -> None:
         with closing(Site(settings(), actor())) as site:
-            command(site, Output(as_json), **arguments)
+            try:
+                command(site, Output(as_json), **arguments)
+            finally:
+                _warn_if_held(site)
 
     return run
 
@@ -96,6 +100,12 @@ def wait_for(read: Callable[[], T], enough: Callable[[T], bool], wait_s: float) 
     while not enough(value := read()) and time.monotonic() < deadline_s:
         time.sleep(_POLL_S)
     return value
+
+
+def _warn_if_held(site: Site) -> None:
+    with suppress(HeatprintError), site.reading() as tx:  # the command has said what is wrong
+        if tx.head.held_since and click.get_current_context().info_name not in _SAY_SO_THEMSELVES:
+            warn("The site is on hold after a restore: doors get no changes until `review`.")
 
 
 def _print_table(rows: Sequence[Iterable[object]]) -> None:

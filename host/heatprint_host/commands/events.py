@@ -57,15 +57,15 @@ def _filter(
 
 def _as_text(pages: Iterable[list[audit.Entry]]) -> Iterator[str]:
     for page in pages:
-        yield "".join(f"{_line(entry)}\n" for entry in page)
+        yield "".join(f"{line(entry)}\n" for entry in page)
 
 
-def _line(entry: audit.Entry) -> str:
+def line(entry: audit.Entry) -> str:
     subjects = (entry["door"], entry["what"], entry["name"] or entry["person"])
     details = (
         f"{key}={round(value, 1) if isinstance(value, float) else value}"
         for key, value in entry.items()
         if key not in _SHOWN_APART and value is not None
     )
-    line = "  ".join([f"{entry['number']:>6}", entry["time"], *filter(None, subjects), *details])
-    return line if line.isprintable() else repr(line)  # a terminal wrote some of this
+    text = "  ".join([f"{entry['number']:>6}", entry["time"], *filter(None, subjects), *details])
+    return text if text.isprintable() else repr(text)  # a terminal wrote some of this

@@ -13,7 +13,7 @@ from heatprint_host.site import Site
 )
 @on_site
 def health(site: Site, out: Output, wait_s: float) -> None:
-    """Exit with 0 only if a host is serving and none has a fault. Terminals do not count."""
+    """Exit with 0 only if a host is serving with no fault and no hold. Terminals do not count."""
     found = wait_for(lambda: check(site), lambda found: found.healthy, wait_s)
     lines = [
         f"{name}: {'; '.join(map(' failed: '.join, faults.items())) or 'serving'}"

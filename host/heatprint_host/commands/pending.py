@@ -12,14 +12,5 @@ def pending(site: Site, out: Output, limit: int) -> None:
     """List the revocations and erasures that some terminal has yet to confirm."""
     out.table(
         removal.pending(site, limit),
-        lambda one: {"subject": one.subject, "kind": one.kind, "state": describe(one)},
+        lambda one: {"subject": one.subject, "kind": one.kind, "state": one.summary},
     )
-
-
-def describe(progress: removal.Progress) -> str:
-    if progress.refitting:
-        return "waiting for a refit of the models that were fitted on them"
-    if progress.waiting:
-        more = len(progress.waiting) - 5
-        return f"waiting for {', '.join(progress.waiting[:5])}" + f" and {more} more" * (more > 0)
-    return "confirmed by every terminal"

@@ -11,7 +11,6 @@ from heatprint.tables import MAX_BYTES
 from heatprint_host import cells, importing, removal, rules
 from heatprint_host import people as service
 from heatprint_host.commands import Output, on_site, wait_for, wait_option
-from heatprint_host.commands.pending import describe
 from heatprint_host.people import Person
 from heatprint_host.records import Details
 from heatprint_host.site import Site
@@ -64,7 +63,7 @@ def add(site: Site, out: Output, **options: Any) -> None:
 @click.option("--check", is_flag=True, help="Say what is wrong, and add nobody.")
 @on_site
 def import_(site: Site, out: Output, file: BinaryIO, dates: str | None, check: bool) -> None:
-    """Add everybody in a CSV file, or nobody if a row is wrong.
+    """Add everybody in a CSV file, or nobody if a row is wrong. If cut short, run it again.
 
     Columns: name, card, facility code, groups, expires, typed id, duress id, card only, reference.
     """
@@ -159,7 +158,7 @@ def _remove(
 ) -> None:
     remove(site, person.id)
     spread = wait_for(lambda: removal.progress(site, person.id), lambda p: not p.pending, wait_s)
-    out(spread, f"{person.name} is {spread.kind}: {describe(spread)}.")
+    out(spread, f"{person.name} is {spread.kind}: {spread.summary}.")
     sys.exit(1 if wait_s and spread.pending else 0)
 
 

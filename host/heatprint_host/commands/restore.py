@@ -9,13 +9,13 @@ from heatprint_host.site import Site
 
 @click.command()
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@click.option("--replace", is_flag=True, help="Even over a site, of which only the log is kept.")
+@click.option("--replace", is_flag=True, help="Even over a site. Its log and withdrawals are kept.")
 @on_site
 def restore(site: Site, out: Output, file: Path, replace: bool) -> None:
-    """Put a backup in place. It needs the site's keys, and undoes no revocation that is known."""
+    """Put a backup in place, on hold until `review`. It needs the site's keys."""
     restoring.restore(site, file, replace)
     out.done(
-        "Restored. Doors, schedules and console accounts are as in the backup: check them.\n"
-        "As terminals connect, later revocations are applied again, and people who had lost "
-        "any access are suspended: see `people list --status suspended`."
+        "Restored, and on hold: doors keep the galleries that they have, and the console is shut.\n"
+        "Start the host, and run `heatprint host review` once the terminals have connected.",
+        held=True,
     )

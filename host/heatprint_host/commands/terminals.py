@@ -29,7 +29,16 @@ def invite(site: Site, out: Output, door: str, name: str | None, minutes: float)
 def revoke(site: Site, out: Output, terminal: str) -> None:
     """Cut a terminal off at once, and for good."""
     service.revoke(site, terminal)
-    out.done(f"Revoked terminal {terminal}.")
+    out.done(f"Revoked terminal {terminal}. It keeps its gallery until it reaches a host.")
+
+
+@terminals.command("write-off")
+@click.argument("terminal")
+@on_site
+def write_off(site: Site, out: Output, terminal: str) -> None:
+    """Stop waiting for a revoked terminal to wipe its gallery, as its disk is destroyed or lost."""
+    service.write_off(site, terminal)
+    out.done(f"Wrote off terminal {terminal}. Removals no longer wait for it, but still name it.")
 
 
 @terminals.command("list")
@@ -38,14 +47,18 @@ def revoke(site: Site, out: Output, terminal: str) -> None:
 def list_(site: Site, out: Output, revoked: bool) -> None:
     """List the terminals and their health."""
     out.table(
-        service.listing(site, revoked),
+        service.listing(site, service.LIVE + ["revoked"] * revoked),
         lambda one: {
             "terminal": one.name,
             "door": one.door,
-            "status": one.status,
+            "status": _status(one),
             "connected": one.connected,
             "up to date": one.current,
             "backlog": one.backlog,
             "faults": [f"{part}: {fault}" for part, fault in one.faults.items()],
         },
     )
+
+
+def _status(one: service.Terminal) -> str:
+    return f"revoked, {one.disposal or 'not wiped'}" if one.status == "revoked" else one.status

@@ -9,7 +9,7 @@ from argon2 import PasswordHasher
 from argon2.exceptions import VerifyMismatchError
 
 from heatprint.errors import HeatprintError
-from heatprint_host import audit, names
+from heatprint_host import audit, names, tombstones
 from heatprint_host.site import Site
 from heatprint_host.store import tables
 from heatprint_host.store.transaction import Transaction
@@ -42,6 +42,7 @@ def set_password(site: Site, name: str, password: str) -> None:
     with site.writing() as tx:
         name = _existing(tx, name)
         tx.update(tables.accounts, {"name": name}, password_hash=password_hash)
+        tombstones.narrow_rule(tx, "account", name)
         audit.note(tx, "password_changed", account=name)
 
 
@@ -49,6 +50,7 @@ def remove(site: Site, name: str) -> None:
     with site.writing() as tx:
         name = _existing(tx, name)
         tx.delete(tables.accounts, name=name)
+        tombstones.narrow_rule(tx, "account", name)
         audit.note(tx, "account_removed", account=name)
 
 

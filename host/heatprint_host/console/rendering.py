@@ -7,6 +7,8 @@ from zoneinfo import ZoneInfo
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from heatprint_host import names
+
 
 def render(template: str, **values: Any) -> str:
     return _templates.get_template(f"{template}.html").render(values)
@@ -49,6 +51,7 @@ _templates.filters |= {
     "local": _local,
     "expiry": _expiry,
     "sentence": sentence,
+    "some": names.some,
     "words": lambda code: code.replace("_", " "),
     "thousands": "{:,}".format,
 }

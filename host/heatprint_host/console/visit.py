@@ -12,7 +12,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse, StreamingResponse
 from starlette.datastructures import FormData, QueryParams
 
 from heatprint.errors import HeatprintError
-from heatprint_host import audit, rules
+from heatprint_host import audit, recovery, rules
 from heatprint_host.console import accounts
 from heatprint_host.console.accounts import Account
 from heatprint_host.console.rendering import render
@@ -70,6 +70,7 @@ class Visit:
 
 def check_password(request: Request, name: str, password: str) -> Account:
     state, address = request.app.state, address_of(request)
+    _refuse_if_held(state.site)
     if wait_s := state.throttle.guess(name, address, time.monotonic()):
         raise HTTPException(
             429,
@@ -108,11 +109,18 @@ def _is_refresh(request: Request) -> bool:
     return request.headers.get(_BY_SCRIPT) == "refresh"
 
 
+def _refuse_if_held(site: Site) -> None:
+    """The accounts are those of a backup, and one may have been removed since."""
+    if recovery.is_held(site):
+        raise HTTPException(503, recovery.HELD)
+
+
 def _session(request: Request) -> Session:
     state, now_s = request.app.state, time.monotonic()
     session: Session | None = state.sessions.find(request.cookies.get(cookie_name(request)), now_s)
     if not session or session.account not in accounts.listing(state.site).values():
         raise SignedOut
+    _refuse_if_held(state.site)
     # A viewer's page may be a display on a wall. An admin's must not stay open by itself.
     if session.account.role == "viewer" or not _is_refresh(request):
         session.used_s = now_s

@@ -11,7 +11,7 @@ from heatprint_host.enrollment import states
 from heatprint_host.store import queries, tables
 from heatprint_host.store.transaction import Head, Row, Transaction
 
-Role = Literal["terminal", "token", "subscriber", "revoked"]
+Role = Literal["terminal", "token", "subscriber", "revoked", "wiped"]
 
 
 class Peer(NamedTuple):
@@ -56,7 +56,8 @@ class Directory:
             if row.status != "revoked":
                 peers.setdefault(row.token_key, Peer("token", row.id, "", row.token_expires_utc))
             if row.public_key:
-                role: Role = "terminal" if row.status == "active" else "revoked"
+                gone: Role = "wiped" if row.disposal == "wiped" else "revoked"
+                role: Role = "terminal" if row.status == "active" else gone
                 peers[row.public_key] = Peer(role, row.id, row.door)
         self._peers = peers
         self.active = {peer.id for peer in peers.values() if peer.role == "terminal"}

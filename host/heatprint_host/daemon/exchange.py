@@ -15,13 +15,14 @@ from heatprint.wire.messages import (
     Join,
     Joined,
     Ping,
+    Position,
     Refused,
     Reply,
     Report,
     Revision,
     Wake,
 )
-from heatprint_host import audit, removal, restoring, terminals
+from heatprint_host import audit, recovery, terminals, tombstones
 from heatprint_host.daemon import publisher
 from heatprint_host.daemon.directory import Directory, Peer
 from heatprint_host.daemon.intake import Intake
@@ -31,7 +32,9 @@ from heatprint_host.store.transaction import Transaction
 
 ENTRIES_A_REPLY = 1000
 
+_MALFORMED = (HeatprintError, ValueError, RecursionError)
 _WAKE = REPLY.dump(Wake())
+_REVOKED = Refused("revoked", "this terminal is revoked")
 
 
 class _Round(msgspec.Struct):
@@ -40,6 +43,7 @@ class _Round(msgspec.Struct):
     reports: dict[Peer, Report] = {}  # a terminal's newest
     joins: dict[Peer, Join] = {}
     routes: dict[Peer, bytes] = {}
+    wiped: set[str] = set()  # revoked terminals that say that they hold nothing
     behind: int = 0  # the epoch of a terminal that proved itself ahead of the database
 
 
@@ -91,18 +95,20 @@ class Exchange:
         peer = self.directory.peer(message.key)
         if peer is None:
             self._send(message.route, Refused("unauthorised", "the key is expired or unknown"))
-        elif peer.role == "revoked":
-            self._send(message.route, Refused("revoked", "this terminal is revoked"))
+        elif peer.role in ("revoked", "wiped"):
+            self._send(message.route, _REVOKED)
+            if peer.role == "revoked" and _holds_nothing(message.data):
+                work.wiped.add(peer.id)
         else:
             try:
                 self._sort(tx, work, peer, message)
-            except (HeatprintError, ValueError, RecursionError) as error:
+            except _MALFORMED as error:
                 self._send(message.route, Refused("malformed", str(error)[:200]))
 
     def _sort(self, tx: Transaction, work: _Round, peer: Peer, message: Incoming) -> None:
         if peer.role == "subscriber":
             after = msgspec.json.decode(message.data, type=Count)
-            entries = audit.page(tx, after=after, limit=ENTRIES_A_REPLY)
+            entries = [] if tx.head.held_since else audit.page(tx, after, limit=ENTRIES_A_REPLY)
             self._sockets.send(message.route, msgspec.json.encode(entries))
             return
         match peer.role, REQUEST.load(message.data):
@@ -119,7 +125,7 @@ class Exchange:
 
     def _check(self, tx: Transaction, work: _Round, report: Report) -> None:
         position = report.position
-        removal.check_signed(tx, report.handed_back)
+        tombstones.check_signed(tx, report.handed_back)
         if position.buried > self._publisher.revision:
             if not publisher.is_proven(tx, position):
                 raise HeatprintError("a revision that this site never issued")
@@ -129,11 +135,13 @@ class Exchange:
         """Returns the deadline of each unlock that is now this host's alone to deliver."""
         reports = [report for report in work.reports.items() if self.intake.needs_commit(*report)]
         unlocking = [peer.id for peer in work.reports if peer.id in self.directory.unlocking]
-        if not (reports or unlocking or work.joins or work.behind):
+        if not (reports or unlocking or work.joins or work.wiped or work.behind):
             return {}
         with self._site.writing() as tx:
             if work.behind:
-                restoring.start_epoch(tx, after=work.behind, cause="a terminal was ahead")
+                recovery.start_epoch(tx, after=work.behind, cause="a terminal was ahead")
+            for terminal in work.wiped:
+                terminals.note_wiped(tx, terminal)
             joined = {peer: _join(tx, peer, join) for peer, join in work.joins.items()}
             events = self.intake.store(tx, reports)
             unlocks_by_utc = terminals.take_unlocks(tx, unlocking) if unlocking else {}
@@ -146,9 +154,9 @@ class Exchange:
         self, tx: Transaction, route: bytes, peer: Peer, report: Report, unlock_by_utc: float | None
     ) -> None:
         if peer.id not in self.directory.active:  # revoked during this very round
-            self._send(route, Refused("revoked", "this terminal is revoked"))
+            self._send(route, _REVOKED)
             return
-        update = self._publisher.update(tx, self.directory.doors[peer.door], report.position)
+        update = self._publisher.update(tx, self.directory.doors[peer.door], report)
         within_s = unlock_by_utc - time.time() if unlock_by_utc else None
         enrolling = self.directory.enrolling.get(peer.id)
         self._send(route, replace(update, enrolling=enrolling, unlock_within_s=within_s))
@@ -160,6 +168,14 @@ class Exchange:
         if isinstance(reply, Refused):
             self.refusals[reply.reason] += 1
         self._sockets.send(route, REPLY.dump(reply))
+
+
+def _holds_nothing(data: bytes) -> bool:
+    try:
+        request = REQUEST.load(data)
+    except _MALFORMED:
+        return False
+    return isinstance(request, Report) and request.position == Position()
 
 
 def _join(tx: Transaction, peer: Peer, join: Join) -> Reply:

@@ -9,7 +9,7 @@ from msgspec.structs import asdict
 
 from heatprint.events import Event, Gap
 from heatprint.wire.messages import Batch, Report
-from heatprint_host import audit, removal
+from heatprint_host import audit, recovery
 from heatprint_host.audit import Draft
 from heatprint_host.daemon.directory import Peer
 from heatprint_host.enrollment import states
@@ -43,7 +43,7 @@ class Intake:
         """Returns the events that were new. Call `committed` once the transaction is."""
         stored = _store_events(tx, [(peer, r.batch) for peer, r in reports if r.batch])
         for peer, report in reports:
-            removal.adopt(tx, report.handed_back)
+            recovery.adopt(tx, report.handed_back)
             if report.placement:
                 states.receive(tx, peer.id, report.placement)
         tx.update_each(tables.terminals, {peer.id: _status(tx, r) for peer, r in reports})
@@ -60,7 +60,7 @@ def _standing(report: Report) -> object:
 
 def _status(tx: Transaction, report: Report) -> dict[str, object]:
     revision, buried = (
-        held.number if held.epoch == tx.head.epoch else 0
+        held.number if held.epoch == tx.head.epoch and not report.handed_back else 0
         for held in (report.position.revision, report.position.buried)
     )
     health = asdict(report.health)

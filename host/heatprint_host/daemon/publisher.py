@@ -20,6 +20,7 @@ from heatprint.wire.messages import (
     Cursor,
     Page,
     Position,
+    Report,
     Revision,
     Setup,
     Tombstone,
@@ -45,15 +46,19 @@ class Publisher:
         self._directory = directory
         self._remembered: dict[Hashable, Any] = {}
 
-    def update(self, tx: Transaction, door: Door, position: Position) -> Update:
+    def update(self, tx: Transaction, door: Door, report: Report) -> Update:
         """Tombstones come first, so that a revocation never waits behind a long transfer."""
+        position = report.position
         after = position.buried.number if position.buried.epoch == self.revision.epoch else 0
         rows = self._once(queries.tombstones_after, tx, after, TOMBSTONES_A_MESSAGE)
         stones = [Tombstone(row.subject, row.kind, row.signature) for row in rows]
         more = len(rows) == TOMBSTONES_A_MESSAGE
         buried = replace(self.revision, number=rows[-1].number) if more else self.revision
-        page = None if more else self._page(tx, door, position)
-        return Update(time.time(), buried, proof(tx, buried), stones, more, page)
+        # After a restore, a terminal gets no gallery until it has handed back all that it knows.
+        owing = report.handed_back or 0 < position.buried.epoch < self.revision.epoch
+        held = bool(tx.head.held_since or owing)
+        page = None if more or held else self._page(tx, door, position)
+        return Update(time.time(), buried, proof(tx, buried), stones, more, page, held=held)
 
     def _page(self, tx: Transaction, door: Door, position: Position) -> Page | None:
         if position.revision == self.revision:

@@ -89,7 +89,7 @@ class Server:
         self._published = min(self._published, newest)  # a restore may have shortened the log
         if self._published < newest:
             with self._site.reading() as tx:
-                for entry in audit.page(tx, after=self._published):
+                for entry in () if tx.head.held_since else audit.page(tx, after=self._published):
                     self.sockets.publish(msgspec.json.encode(entry))
                     self._published = entry["number"]
 

@@ -17,7 +17,7 @@ from heatprint_host.store import queries, tables
 from heatprint_host.store.transaction import Row, Transaction
 
 _MOST = 5
-_BATCH = 500
+_BATCH = 5000
 
 Found = dict[str, Any]  # a `states.Lookalike`, as it is stored
 

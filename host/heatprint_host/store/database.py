@@ -8,10 +8,11 @@ from pathlib import Path
 from sqlalchemy import URL, Connection, Engine, create_engine, event, inspect, make_url
 from sqlalchemy.exc import DBAPIError
 
+from heatprint.disk import locked
 from heatprint.errors import HeatprintError
 from heatprint_host.store.copying import copy_tables
 
-SCHEMA = "0001"  # the newest migration, named here so that opening need not load Alembic
+SCHEMA = "0002"  # the newest migration, named here so that opening need not load Alembic
 LOCK_TIMEOUT_S = 30
 
 
@@ -28,8 +29,12 @@ class Database:
     def transaction(self, write: bool) -> Iterator[Connection]:
         """A reader sees one moment throughout. A writer commits durably, or not at all."""
         with _faults(), self._engine.connect() as connection:
-            if self.file:
-                connection.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
+            if self.file and write:
+                # SQLite's waiters only poll, so a busy writer could keep getting in before them.
+                with locked(self.file.parent):
+                    connection.exec_driver_sql("BEGIN IMMEDIATE")
+            elif self.file:
+                connection.exec_driver_sql("BEGIN")
             elif write:  # a host that freezes must not hold the others up for ever
                 connection.exec_driver_sql(
                     f"SET LOCAL idle_in_transaction_session_timeout = '{LOCK_TIMEOUT_S}s'"

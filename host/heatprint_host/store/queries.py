@@ -1,9 +1,9 @@
 """The queries that plain row access cannot express. Each one pages along an index."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from importlib import import_module
 
-from sqlalchemy import exists, func, literal, or_, select, tuple_
+from sqlalchemy import ColumnElement, bindparam, case, exists, func, literal, or_, select, tuple_
 
 from heatprint.wire.messages import Cursor
 from heatprint_host.store.tables import (
@@ -21,16 +21,18 @@ from heatprint_host.store.tables import (
 )
 from heatprint_host.store.transaction import Row, Transaction, chunks, matching, unindexed
 
+_STONES = select(tombstones, people.c.added).outerjoin(people, people.c.id == tombstones.c.subject)
+
 
 def last_serial(tx: Transaction) -> int:
     return tx.fetch(select(func.max(people.c.serial)))[0][0] or 0
 
 
-def holders(tx: Transaction, digests: Sequence[bytes]) -> dict[bytes, int]:
-    """The serial number of a person who has each handle, for those that are taken."""
-    return {
-        row.digest: row.serial for some in chunks(digests) for row in tx.rows(handles, digest=some)
-    }
+def taken(tx: Transaction, digests: Sequence[bytes]) -> list[bytes]:
+    """Those of the handles that somebody has."""
+    query = select(handles.c.digest).where(handles.c.digest.in_(bindparam("some", expanding=True)))
+    found = (tx.connection.scalars(query, {"some": some}) for some in chunks(digests))
+    return [digest for some in found for digest in some]
 
 
 def people_page(
@@ -90,14 +92,31 @@ def tombstones_after(tx: Transaction, number: int, limit: int) -> Sequence[Row]:
     return tx.fetch(query.order_by(tombstones.c.number).limit(limit))
 
 
+def tombstone(tx: Transaction, subject: str) -> Row:
+    return tx.fetch(_STONES.where(tombstones.c.subject == subject))[0]
+
+
 def unconfirmed_tombstones(
-    tx: Transaction, buried: int, revision: int, limit: int
-) -> Sequence[Row]:
-    """Those that a terminal which has confirmed only so much has yet to act on."""
-    unsettled = or_(tombstones.c.settled.is_(None), tombstones.c.settled > revision)
-    pending = or_(tombstones.c.number > buried, (tombstones.c.kind == "erased") & unsettled)
-    query = select(tombstones).where(pending, tombstones.c.kind != "narrowed")
-    return tx.fetch(query.order_by(tombstones.c.number.desc()).limit(limit))
+    tx: Transaction, active: Sequence[Row], revoked: Sequence[Row]
+) -> Iterator[Row]:
+    """Newest first, those that one of the terminals may have yet to act on."""
+    stone = tombstones.c
+
+    def missed_by(fleet: Sequence[Row]) -> ColumnElement[bool]:
+        buried = min((one.buried for one in fleet), default=tx.head.revision)
+        revision = min((one.revision for one in fleet), default=tx.head.revision)
+        needed = case((stone.kind == "erased", revision), else_=buried)
+        return or_(stone.settled.is_(None), stone.settled > needed)
+
+    pending = missed_by(active)
+    if revoked:
+        held = people.c.added <= max(one.revoked for one in revoked)
+        pending |= missed_by(revoked) & (held | stone.subject.in_([one.id for one in revoked]))
+    query = _STONES.where(pending, stone.kind != "narrowed").order_by(stone.number.desc())
+    before = tx.head.revision + 1
+    while rows := tx.fetch(query.where(stone.number < before).limit(100)):
+        yield from rows
+        before = rows[-1].number
 
 
 def hands_of(tx: Transaction, persons: list[str]) -> Sequence[Row]:
@@ -158,9 +177,17 @@ def set_sequences(tx: Transaction, sequences: dict[tuple[str, str], int]) -> Non
     tx.connection.execute(statement, rows)
 
 
-def confirmations(tx: Transaction) -> Sequence[Row]:
-    query = select(terminals.c.name, terminals.c.revision, terminals.c.buried)
-    return tx.fetch(query.where(terminals.c.status == "active").order_by(terminals.c.name))
+def confirmations(tx: Transaction) -> tuple[Sequence[Row], Sequence[Row]]:
+    """What each active terminal holds, and each revoked one that is not known to be wiped."""
+    one = terminals.c
+    held = select(one.name, one.revision, one.buried).order_by(one.name)
+    revoked = held.add_columns(one.id, one.disposal, tombstones.c.number.label("revoked")).where(
+        one.status == "revoked",
+        one.public_key.is_not(None),
+        one.disposal.is_distinct_from("wiped"),
+        tombstones.c.subject == one.id,
+    )
+    return tx.fetch(held.where(one.status == "active")), tx.fetch(revoked)
 
 
 def settle_erasures(tx: Transaction) -> None:

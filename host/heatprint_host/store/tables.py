@@ -48,6 +48,7 @@ site = Table(
     _always("time_zone"),
     _always("addresses", JSON),
     _always("retention_utc", Double),
+    Column("held_since", Number),  # the log entry of a restore that no admin has approved yet
 )
 
 people = Table(
@@ -85,6 +86,9 @@ memberships = Table(
     Index("memberships_by_group", "group", "serial"),
     sqlite_with_rowid=False,
 )
+
+# For each unfinished import, a keyed digest of the people that it has added so far.
+imports = Table("imports", metadata, _key("digest", LargeBinary))
 
 tombstones = Table(
     "tombstones",
@@ -184,6 +188,7 @@ terminals = Table(
     _always("buried", Number),
     _always("health", JSON),
     Column("unlock_by_utc", Double, index=True),
+    Column("disposal", Text),  # of a revoked one's gallery: wiped, written off, or not yet known
 )
 
 subscribers = Table(

@@ -30,6 +30,7 @@ class Head(msgspec.Struct):
     time_zone: str
     addresses: list[str]
     retention_utc: float
+    held_since: int | None = None
 
 
 class Transaction:

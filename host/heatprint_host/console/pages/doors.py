@@ -40,7 +40,15 @@ def standings(site: Site) -> list[Standing]:
 
 @router.get("/doors")
 def listing(visit: Anyone) -> Response:
-    return visit.page("doors", doors=standings(visit.site), sensors=BEST)
+    revoked = terminals.listing(visit.site, status="revoked")
+    unwiped = [one for one in revoked if one.disposal != "wiped"]
+    return visit.page("doors", doors=standings(visit.site), unwiped=unwiped, sensors=BEST)
+
+
+@router.post("/doors/write-off")
+def write_off(visit: Admin) -> Response:
+    terminals.write_off(visit.site, visit["terminal"])
+    return visit.done("/doors", "The terminal is written off.")
 
 
 @router.post("/doors")

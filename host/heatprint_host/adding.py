@@ -1,0 +1,142 @@
+"""Checking and storing new people, and many of them without holding other writers up."""
+
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+from heatprint.errors import HeatprintError
+from heatprint.packing import pack
+from heatprint.sealing import digest, new_secret
+from heatprint_host import audit, records
+from heatprint_host.keys import new_id
+from heatprint_host.records import Details, Record
+from heatprint_host.site import Site
+from heatprint_host.store import queries, tables
+from heatprint_host.store.transaction import Transaction, chunks
+
+A_STEP = 1000  # people
+
+
+class BadPeople(HeatprintError):
+    def __init__(self, errors: dict[int, str]) -> None:
+        super().__init__(next(iter(errors.values())))
+        self.errors = errors  # by position in the list that was given
+
+
+class Newcomer(NamedTuple):
+    id: str
+    details: Details
+    key: bytes  # sealed, as is the record
+    record: bytes
+    digests: list[bytes]
+
+
+def checked(tx: Transaction, people: Sequence[Details], start: int = 0) -> list[Details]:
+    """Those from `start` on, in their stored form, or all that is wrong with them."""
+    good, errors = [], {}
+    claims: dict[bytes, tuple[int, str]] = {}
+    for at, details in enumerate(people[start:], start):
+        try:
+            good.append(details.checked())
+        except HeatprintError as error:
+            errors[at] = str(error)
+            continue
+        for credential in good[-1].credentials():
+            if claims.setdefault(tx.handle(credential), (at, credential))[0] != at:
+                errors[at] = f"{credential} is given to two people"
+    for taken in queries.taken(tx, list(claims)):
+        at, credential = claims[taken]
+        errors[at] = f"{credential} already belongs to someone"
+    if errors:
+        raise BadPeople(dict(sorted(errors.items())))
+    return good
+
+
+def prepare(tx: Transaction, ids: Sequence[str], people: Sequence[Details]) -> list[Newcomer]:
+    """The part of adding that writes nothing."""
+
+    def newcomer(person: str, details: Details) -> Newcomer:
+        key = new_secret()
+        sealed = tx.wrap(key, person), records.sealed(key, Record(details))
+        return Newcomer(person, details, *sealed, records.digests(tx, details))
+
+    return list(map(newcomer, ids, people))
+
+
+def insert(tx: Transaction, newcomers: Sequence[Newcomer]) -> None:
+    revision = tx.next_revision()
+    numbered = list(enumerate(newcomers, queries.last_serial(tx) + 1))
+    rows = [
+        (person, serial, "active", key, record, revision, revision, records.leaves_utc(new), None)
+        for serial, (person, new, key, record, _) in numbered
+    ]
+    tx.insert_tuples(tables.people, rows)
+    index(tx, [(serial, one.id, one.details, one.digests) for serial, one in numbered])
+    audit.append(tx, (audit.action(tx, "person_added", person=one.id) for one in newcomers))
+
+
+def index(tx: Transaction, people: Sequence[tuple[int, str, Details, list[bytes]]]) -> None:
+    handles, memberships = [], []
+    for serial, person, details, digests in people:
+        handles += [(handle, serial) for handle in digests]
+        memberships += [(person, group, serial) for group in details.groups]
+    tx.insert_tuples(tables.handles, handles)
+    tx.insert_tuples(tables.memberships, memberships)
+
+
+class Import:
+    """Everybody is checked first, and then added in steps, between which others may write.
+
+    Each step but the last leaves a mark: a digest of the people so far. An import that begins with
+    those same people goes on from there, so one that was cut short is simply run again.
+    """
+
+    def __init__(self, site: Site, people: Sequence[Details]) -> None:
+        self._site = site
+        steps = map(pack, chunks(people, A_STEP))
+        self._marks = list(accumulate(steps, self._chain, initial=b""))
+        with site.reading() as tx:
+            left = {row.digest for row in tx.rows(tables.imports)}
+            done = max((n for n, mark in enumerate(self._marks) if mark in left), default=0)
+            self.earlier = min(done * A_STEP, len(people))  # added by a run that was cut short
+            self._people = checked(tx, people, self.earlier)
+        self._done = done
+
+    def run(self) -> int:
+        """Returns how many it added."""
+        added = 0
+        try:
+            for count in self._steps():
+                added += count
+        except (HeatprintError, KeyboardInterrupt) as error:
+            if not added:
+                raise
+            raise HeatprintError(
+                f"{str(error) or 'interrupted'}; the first {self.earlier + added:,} people "
+                "are added: import the file again for the rest"
+            ) from error
+        return added
+
+    def _steps(self) -> Iterator[int]:
+        ids = sorted(new_id() for _ in self._people)  # so that a step touches few index pages
+        for at in range(0, len(ids), A_STEP):
+            people, last = self._people[at : at + A_STEP], at + A_STEP >= len(ids)
+            with self._site.reading() as before:
+                newcomers = prepare(before, ids[at : at + A_STEP], people)
+                claims = [before.handle(text) for one in people for text in one.credentials()]
+            with self._site.writing() as tx:
+                if tx.head.key_id != before.head.key_id or queries.taken(tx, claims):
+                    raise HeatprintError("a key was rotated, or a card given out, meanwhile")
+                self._move_mark(tx, last)
+                insert(tx, newcomers)
+            yield len(people)
+
+    def _move_mark(self, tx: Transaction, last: bool) -> None:
+        if self._done and not tx.delete(tables.imports, digest=self._marks[self._done]):
+            raise HeatprintError("another import of these people has taken over")
+        self._done += 1
+        if not last:
+            tx.insert(tables.imports, {"digest": self._marks[self._done]})
+
+    def _chain(self, mark: bytes, step: bytes) -> bytes:
+        return digest(self._site.keys.audit, mark + step)

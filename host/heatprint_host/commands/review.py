@@ -1,0 +1,39 @@
+import click
+
+from heatprint_host import audit, exporting, recovery
+from heatprint_host.commands import Output, on_site
+from heatprint_host.commands.events import line
+from heatprint_host.names import some
+from heatprint_host.site import Site
+
+_ADVICE = """A withdrawal that no terminal had heard of is not listed, nor a change of time zone or
+method, nor a removed holiday. Check the site, make those again, and run `review --approve`."""
+
+
+@click.command()
+@click.option("--approve", is_flag=True, help="Give the doors the site as it now stands.")
+@click.option("--force", is_flag=True, help="Even though some terminals have not been heard from.")
+@on_site
+def review(site: Site, out: Output, approve: bool, force: bool) -> None:
+    """Show what has been withdrawn again since a restore, or end the hold that follows one."""
+    found = recovery.review(site)
+    if not found.held:
+        out(found, "The site is not on hold.")
+    elif approve:
+        recovery.approve(site, force)
+        out.done("Approved. Terminals take the gallery, and the console and the feed are open.")
+    else:
+        (withdrawn,) = exporting.named(site, [found.withdrawn])
+        out(found, _describe(found, withdrawn))
+
+
+def _describe(found: recovery.Review, withdrawn: list[audit.Entry]) -> str:
+    lists = {
+        "Terminals heard from": found.heard,
+        "Terminals not yet heard from": found.unheard,
+        "Console accounts": found.accounts,
+        "Feed subscribers": found.subscribers,
+    }
+    lines = ["Withdrawn again:" + " nothing" * (not withdrawn), *map(line, withdrawn)]
+    lines += [f"{title}: {some(names, 50) or 'none'}" for title, names in lists.items()]
+    return "\n".join([*lines, _ADVICE])
