@@ -206,6 +206,8 @@ def test_a_revoked_person_stays_out_after_the_host_is_restored(new_door, host, t
     host.run("restore", tmp_path / "backup", "--replace")
     host.start()
     eventually(lambda: host.run("people", "show", f"P{card}")[0]["status"] == "revoked")
+    eventually(lambda: not host.run("review")[0]["unheard"])
+    host.run("review", "--approve")
     door.wait_until_ready()
     assert [door.swipe(card), door.swipe(other)] == [Prompt.REFUSED, Prompt.ACCEPTED]
 
