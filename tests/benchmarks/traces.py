@@ -4,7 +4,10 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import chdir
+from pathlib import Path
 
+import msgspec
 import numpy as np
 from harness import main
 
@@ -12,12 +15,15 @@ from heatprint.camera.surfaces import SURFACES
 from heatprint.captures import Unsuitable
 from heatprint.gallery import Gallery
 from heatprint.methods import BEST, method_named
+from heatprint.packing import pack
+from heatprint.readers.recordings import save_footage
 from heatprint.simulation.camera import live, trace
 from heatprint.simulation.hands import Person, Visit
 from heatprint_edge.kit.fading import Age, age_of
 
 FIRST_SEED = 1_000_000  # nothing was tuned on people from here up
 METHOD = method_named(BEST["camera"])
+KIT = [sys.executable, "-m", "heatprint", "kit"]
 USUAL = {"surface": "plastic", "age_s": 15, "glove": False, "visible": 1.0}
 CONDITIONS = {
     **{f"age {age_s} s": {"age_s": age_s} for age_s in (5, 15, 30, 60, 120, 180, 240)},
@@ -80,7 +86,7 @@ def percentages(prints):
 def seconds_to_first_frame():
     """From the command's start, including the time that the simulator takes to make a scene."""
     with tempfile.TemporaryDirectory() as case:
-        command = [sys.executable, "-m", "heatprint", "kit", "capture", case, "--source=simulated"]
+        command = [*KIT, "capture", case, "--source=simulated"]
         started_s = time.perf_counter()
         with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as kit:
             assert kit.stderr.readline() == b"Recording.\n"
@@ -90,12 +96,37 @@ def seconds_to_first_frame():
     return taken_s
 
 
+def casework(gallery, exhibits, prints, rng):
+    """Whole commands, on a gallery that is made large by giving its people many names."""
+    people, references = list(gallery.templates), gallery.references()
+    copies = {f"copy-{n}": people[n % len(people)] for n in range(prints // 3)}
+    large = Gallery(
+        msgspec.structs.replace(
+            gallery._contents,
+            templates={name: gallery.templates[person] for name, person in copies.items()},
+            references=msgspec.Raw(pack({name: references[who] for name, who in copies.items()})),
+        )
+    )
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        large.save(Path("gallery"))
+        files = [Path(f"{number}.npz") for number in range(exhibits)]
+        for number, file in enumerate(files):
+            save_footage(file, filmed(trace, FIRST_SEED + number, rng))
+        figures = {"exhibits": exhibits, "prints": prints}
+        steps = {"add": files, "examine": ["--gallery=gallery"], "report": [], "check": []}
+        for step, words in steps.items():
+            started_s = time.perf_counter()
+            subprocess.run([*KIT, step, "case", *words], capture_output=True, check=True)
+            figures[f"{step}_s"] = time.perf_counter() - started_s
+        return figures | {"report_mib": Path("case/report.html").stat().st_size / 2**20}
+
+
 def measure(quick):
     """The field kit on simulated prints: on plastic, 15 s old, bare and whole, unless stated.
 
     Each is searched for in a gallery of people's prints, and in one of their live hands.
     """
-    people, prints, frames = (20, 8, 9) if quick else (100, 100, 18)
+    people, prints, frames = (20, 5, 9) if quick else (100, 100, 18)
     rng = np.random.default_rng(FIRST_SEED)
     galleries = {"prints": enrolled(trace, people, rng), "hands": enrolled(live, people, rng)}
     figures = {"people": people, "prints_a_condition": prints, "frames_a_print": frames}
@@ -103,6 +134,9 @@ def measure(quick):
         seeds = range(FIRST_SEED, FIRST_SEED + prints)
         conditions = USUAL | conditions | {"frames": frames}
         figures[name] = percentages([examined(galleries, seed, conditions, rng) for seed in seeds])
+    sizes = {"usual": (10, 1000)} if quick else {"usual": (30, 10_000), "ten times": (300, 100_000)}
+    for name, size in sizes.items():
+        figures[f"casework, {name}"] = casework(galleries["prints"], *size, rng)
     return figures | {"first_frame_s": seconds_to_first_frame()}
 
 

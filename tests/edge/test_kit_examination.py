@@ -62,7 +62,8 @@ def test_the_demo_finds_both_owners_nobody_and_a_faded_print_and_a_rerun_agrees(
     assert "the same as results/001-examination.json" in result.stderr
     report = (scene / "case/report.html").read_text()
     assert "simulated exhibits" in report and "Candidate: person-0" in report
-    assert (report.count("<img"), report.count("<svg"), "://" in report) == (4, 3, False)
+    assert (report.count("<img"), report.count('"moves"'), "://" in report) == (17, 3, False)
+    assert "<th>Note<td>Kitchen table" in report
 
 
 def test_a_mirrored_picture_is_ranked_without_degrees_and_text_stays_text(scene, tmp_path):
@@ -87,6 +88,20 @@ def test_the_report_names_whoever_examined(scene, case):
     examined(case, "--gallery", scene / "gallery", "--examiner", "In the lab")
     run("kit", "report", case)
     assert "<th>Examiner<td>In the lab" in (case / "report.html").read_text()
+
+
+def test_paperwork_can_follow_for_one_exhibit_and_adding_can_be_repeated(scene, case, tmp_path):
+    added = run("kit", "add", case, tmp_path / "print.npz", scene / "gloved.npz")
+    assert "print.npz is already originals/001-print.npz" in added.stdout
+    run("kit", "note", case, "By the <sink>", "--exhibit", 2, "--surface", "foil")
+    run("kit", "note", case, "--surface", "plastic")
+    assert "no exhibit 3" in run("kit", "note", case, "x", "--exhibit", 3, status=2).stderr
+    assert "Not every exhibit" in run("kit", "report", case).stderr
+    first, second = examined(case, "--gallery", scene / "gallery")
+    assert first["age"] and second["reason"] == "surface_holds_no_print"
+    assert "Not every exhibit" not in run("kit", "report", case).stderr
+    sections = (case / "report.html").read_text().split("<section")
+    assert ["<td>By the &lt;sink&gt;" in each for each in sections] == [False, False, True]
 
 
 def test_foil_holds_no_print(scene, case):
@@ -124,7 +139,7 @@ def test_a_signed_gallery_needs_a_pinned_key_and_its_own_bytes(scene, case, tmp_
     assert "not trusted" in run(*examine, status=2).stderr
 
 
-def test_ratios_need_a_validation_set_and_an_exhibit_that_are_not_simulated(scene, case, tmp_path):
+def test_ratios_need_a_real_validation_set_exhibit_and_gallery(scene, case, tmp_path):
     lab = tmp_path / "lab"
     for person in range(20, 32):
         save_as_if_real(lab / f"{person}/reference/1.npz", print_of(person, 0))
@@ -133,7 +148,12 @@ def test_ratios_need_a_validation_set_and_an_exhibit_that_are_not_simulated(scen
     (lab / "22/table/monday").mkdir()
     (lab / "22/table/1.npz").rename(lab / "22/table/monday/1.npz")
     run("kit", "add", case, scene / "gloved.npz")
-    options = case, "--gallery", scene / "gallery"
+    for person in range(4):
+        save_as_if_real(tmp_path / f"people/{person}/1.npz", print_of(person, 1))
+    run("enroll", "--gallery", tmp_path / "real", tmp_path / "people")
+    against_simulated = examined(case, "--gallery", scene / "gallery", "--validation", lab)
+    assert against_simulated[0]["candidates"][0]["likelihood_ratio"] is None
+    options = case, "--gallery", tmp_path / "real"
     assert examined(*options)[0]["candidates"][0]["likelihood_ratio"] is None
     real, simulated = examined(*options, "--validation", lab)
     ratios = [candidate["likelihood_ratio"] for candidate in real["candidates"]]

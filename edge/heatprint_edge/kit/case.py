@@ -77,16 +77,22 @@ class Case:
 
     def particulars(self, *later: Mapping[str, Setting]) -> Particulars:
         """The case's own, as last noted, overridden by each of `later` in turn."""
-        return _merged(*(entry.settings for entry in self.entries("new", "note")), *later)
+        return _merged(*self._notes().get(None, []), *later)
 
     def exhibits(self, overrides: Particulars | None = None) -> list[Exhibit]:
         given = overrides.given() if overrides else {}
-        own = self.particulars().given()
-        return [
-            Exhibit(e.file, e.sha256, str(e.settings["origin"]), _merged(own, e.settings, given))
-            for e in self.entries("add", "capture", "recover")
-            if e.file and e.sha256
-        ]
+        own, notes, exhibits = self.particulars().given(), self._notes(), []
+        for entry in self.entries("add", "capture", "recover"):
+            said = _merged(own, entry.settings, *notes.get(entry.file, []), given)
+            origin = str(entry.settings["origin"])
+            exhibits.append(Exhibit(str(entry.file), str(entry.sha256), origin, said))
+        return exhibits
+
+    def exhibit_file(self, number: int) -> str:
+        for exhibit in self.exhibits():
+            if exhibit.file.startswith(f"originals/{number:03}-"):
+                return exhibit.file
+        raise HeatprintError(f"there is no exhibit {number} in {self.folder / 'originals'}")
 
     def log(self, step: Step, settings: Mapping[str, Setting], file: str | None = None) -> Entry:
         with locked(self.folder):
@@ -162,6 +168,13 @@ class Case:
                 draft.rename(place)
                 sync_folder(place.parent)
         draft.unlink(missing_ok=True)
+
+    def _notes(self) -> dict[Setting, list[dict[str, Setting]]]:
+        """What was said of each exhibit's file, and under None, of the whole case."""
+        notes: dict[Setting, list[dict[str, Setting]]] = {}
+        for entry in self.entries("new", "note"):
+            notes.setdefault(entry.settings.get("exhibit"), []).append(entry.settings)
+        return notes
 
     def _files(self) -> dict[str, Entry]:
         return {entry.file: entry for entry in self.entries() if entry.file}

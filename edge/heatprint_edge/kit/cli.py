@@ -45,9 +45,13 @@ def _open_or_create(folder: Path, examiner: str | None) -> Case:
     return _open(folder, examiner) if exists else Case.create(folder, Particulars(examiner))
 
 
+def _saved(entry: Entry) -> str:
+    return f"Saved {entry.file}, SHA-256 {entry.sha256}"
+
+
 def _announce(entry: Entry) -> None:
     if entry.file:
-        click.echo(f"Saved {entry.file}, SHA-256 {entry.sha256}")
+        click.echo(_saved(entry))
     click.echo(f"Custody head {entry.hash}")
 
 
@@ -70,11 +74,15 @@ def new(folder: Path, particulars: Particulars) -> None:
 @kit.command()
 @_case
 @click.argument("text", required=False)
+@click.option("--exhibit", type=int, metavar="NUMBER", help="Of this exhibit, not the whole case.")
 @_particulars
-def note(folder: Path, text: str | None, particulars: Particulars) -> None:
-    """Log a remark, or set the case's examiner, surface or scale."""
+def note(folder: Path, text: str | None, exhibit: int | None, particulars: Particulars) -> None:
+    """Log a remark, or set the examiner, surface or scale."""
+    if not text and not particulars.given():
+        raise click.UsageError("give a remark, or one of the options")
     case = _open(folder, particulars.examiner)
-    _announce(case.log("note", {"text": text, **particulars.given()}))
+    about = {} if exhibit is None else {"exhibit": case.exhibit_file(exhibit)}
+    _announce(case.log("note", {"text": text, **about, **particulars.given()}))
 
 
 @kit.command()
@@ -111,20 +119,31 @@ def capture(
 @_particulars
 def add(folder: Path, files: tuple[Path, ...], particulars: Particulars) -> None:
     """Copy files from another camera into the case, untouched."""
-    from heatprint.readers import read_bytes
-    from heatprint_edge.kit.sources import origin_of, read_footage
-
+    if not (folder / LOG).exists():
+        warn(f"Opening the new case {folder}")
     case, failed = _open_or_create(folder, particulars.examiner), False
     for file in files:
         try:
-            origin = origin_of(read_footage(file, particulars))
-            settings = {"source": str(file.resolve()), "origin": origin, **particulars.given()}
-            _announce(case.keep("add", settings, f"originals/{file.name}", read_bytes(file)))
+            click.echo(_add(case, file, particulars))
         except HeatprintError as error:
             warn(f"{file}: {error}")
             failed = True
+    click.echo(f"Custody head {case.entries()[-1].hash}")
     if failed:
         raise SystemExit(2)
+
+
+def _add(case: Case, file: Path, particulars: Particulars) -> str:
+    """The same command may be given again, after a failure or with more files."""
+    from heatprint.readers import read_bytes
+    from heatprint_edge.kit.sources import origin_of, read_footage
+
+    origin, sha256 = origin_of(read_footage(file, particulars)), sha256_of(file)
+    settings = {"source": str(file.resolve()), "origin": origin, **particulars.given()}
+    for entry in case.entries("add"):
+        if (entry.sha256, entry.settings) == (sha256, settings):
+            return f"{file} is already {entry.file}"
+    return _saved(case.keep("add", settings, f"originals/{file.name}", read_bytes(file)))
 
 
 @kit.command()
@@ -150,6 +169,8 @@ def examine(folder: Path, gallery: Path | None, as_json: bool, **options: Any) -
         raise click.UsageError("name the people to compare with: --gallery PATH")
     request = examination.Request(gallery or Path(str(earlier[-1].settings["gallery"])), **options)
     result, entry = examination.examine(case, request)
+    if result.gallery.simulated:
+        warn("The gallery holds simulated hands.")
     for finding in result.findings:
         emit(as_json, *summarise(finding, result.needed_score))
     same = [each.file for each in earlier if each.sha256 == entry.sha256]
@@ -166,6 +187,9 @@ def report(folder: Path, examiner: str | None) -> None:
 
     case = _open(folder, examiner)
     click.echo(write_report(case))
+    steps = case.entries("add", "capture", "recover", "examine")
+    if steps and steps[-1].step != "examine":
+        warn("Not every exhibit has been examined: run `heatprint kit examine`, and report again.")
     warn(f"Custody head {case.entries()[-1].hash}")
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 from datetime import datetime
+from functools import cache
 from typing import Annotated, Literal, TypeVar, cast
 
 import msgspec
@@ -53,11 +54,11 @@ def read_log(data: bytes) -> tuple[list[Entry], list[str]]:
     problems = []
     for number, line in enumerate(data.splitlines(keepends=True), 1):
         try:
-            entry = _decode(line)
+            entry, sealed = _decode(line)
         except ValueError:
             problems.append(f"entry {number} cannot be read")
             continue
-        if entry.sealed().line() != line:
+        if not sealed:
             problems.append(f"entry {number} was altered")
         elif entry.previous != (entries[-1].hash if entries else ""):
             problems.append(f"entry {number} does not follow the one before it")
@@ -65,9 +66,12 @@ def read_log(data: bytes) -> tuple[list[Entry], list[str]]:
     return entries, problems
 
 
-def _decode(line: bytes) -> Entry:
+@cache  # every step reads the whole log again
+def _decode(line: bytes) -> tuple[Entry, bool]:
+    """The entry, and whether the line is just as it was sealed."""
     if (version := msgspec.json.decode(line, type=_Versioned).format) != FORMAT:
         raise HeatprintError(
             f"case format {version} is not known to this Heatprint, which reads format {FORMAT}"
         )
-    return msgspec.json.decode(line, type=Entry)
+    entry = msgspec.json.decode(line, type=Entry)
+    return entry, entry.sealed().line() == line

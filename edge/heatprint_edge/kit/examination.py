@@ -115,7 +115,8 @@ def _finding(
     if not (hands := find_hands(footage)):  # the paper's method takes any warm shape for a hand
         return Finding(exhibit, "unsuitable", "no_fingers")
     # Frames from a socket cannot be told from an emulator's.
-    ratios = validation.ratios if validation and exhibit.origin in ("camera", "file") else None
+    real = exhibit.origin in ("camera", "file") and not gallery.simulated
+    ratios = validation.ratios if validation and real else None
     found = gallery.search(probe, top)
     return Finding(
         exhibit,

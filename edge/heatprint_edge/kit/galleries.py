@@ -23,6 +23,7 @@ class Provenance(msgspec.Struct, frozen=True):
     people: int
     host_key: str | None  # None for a gallery that nobody signed
     exported_utc: datetime | None
+    simulated: bool = False
 
 
 def open_gallery(path: Path) -> tuple[Gallery, Provenance]:
@@ -32,8 +33,9 @@ def open_gallery(path: Path) -> tuple[Gallery, Provenance]:
     method = gallery.model.method
     if method.kind != "camera":
         raise HeatprintError(f"{path} is a gallery of plate recordings; the kit needs a camera's")
-    signer = (export.host_key, export.exported_utc) if export else (None, None)
-    return gallery, Provenance(hashlib.sha256(data).hexdigest(), method.name, len(gallery), *signer)
+    key, utc = (export.host_key, export.exported_utc) if export else (None, None)
+    sha256 = hashlib.sha256(data).hexdigest()
+    return gallery, Provenance(sha256, method.name, len(gallery), key, utc, gallery.simulated)
 
 
 def trusted_keys() -> list[str]:

@@ -8,9 +8,10 @@ import msgspec
 import uvicorn
 from fastapi import FastAPI, Response
 
+from heatprint_edge.kit.pictures import false_colour_png
 from heatprint_edge.kit.recorder import Recorder
 from heatprint_edge.kit.rendering import render
-from heatprint_edge.kit.viewfinder import Viewfinder, false_colour_png
+from heatprint_edge.kit.viewfinder import Viewfinder
 
 
 def serve(recorder: Recorder, listener: socket.socket, announce: Callable[[str], None]) -> None:
@@ -41,7 +42,7 @@ def _app(recorder: Recorder) -> FastAPI:
     def view() -> Response:
         if not recorder.recent:
             return Response(status_code=503)
-        return _fresh(false_colour_png(recorder.recent[-1].celsius), "image/png")
+        return _fresh(false_colour_png(recorder.recent[-1].celsius, least_span=1.0), "image/png")
 
     @app.get("/glance")
     def glance() -> Response:

@@ -1,6 +1,7 @@
 """The report: one HTML file that needs nothing else, and prints."""
 
 from base64 import b64encode
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -11,23 +12,38 @@ from heatprint import __version__
 from heatprint.camera.hands import find_hands
 from heatprint.camera.stages import Stage
 from heatprint.camera.surfaces import SURFACES
-from heatprint.captures import Footage
 from heatprint.disk import write_private
-from heatprint.drawing import draw_stages
 from heatprint.errors import HeatprintError
 from heatprint_edge.kit.case import REPORT, Case, Exhibit
 from heatprint_edge.kit.comparison import Comparison
 from heatprint_edge.kit.examination import REASONS, Finding, last_examination
+from heatprint_edge.kit.pictures import false_colour_png
 from heatprint_edge.kit.rendering import render
 from heatprint_edge.kit.sources import read_footage
+
+
+class _Source(NamedTuple):
+    """What is told of an exhibit's frames, which are too large to keep for a whole case."""
+
+    shape: tuple[int, ...]
+    range_c: tuple[float, float] | None
+    mm_per_pixel: float | None
+
+
+class _Picture(NamedTuple):
+    name: str
+    png_base64: str
+    shape: tuple[int, ...]
+    curves: list[list[list[float]]]
+    marks: Mapping[str, tuple[float, float]]
 
 
 class _Section(NamedTuple):
     exhibit: Exhibit
     finding: Finding | None  # None for what was added after the examination
-    footage: Footage | None
-    stages_png: str | None
-    view_box: str | None
+    source: _Source | None = None
+    pictures: tuple[_Picture, ...] = ()
+    view_box: str | None = None
 
 
 def write_report(case: Case) -> Path:
@@ -44,6 +60,7 @@ def write_report(case: Case) -> Path:
         examination=examination,
         sections=[_section(case, each, findings.get(each.file)) for each in case.exhibits()],
         entries=case.entries(),
+        notes=[each.settings for each in case.entries("note") if each.settings.get("text")],
         reasons=REASONS,
         surfaces=SURFACES,
     )
@@ -58,12 +75,21 @@ def _section(case: Case, exhibit: Exhibit, finding: Finding | None) -> _Section:
     try:
         footage = read_footage(case.folder / exhibit.file, exhibit.particulars)
     except HeatprintError:
-        return _Section(exhibit, finding, None, None, None)
-    stages = [Stage("original, first frame", footage.frames[0])]
+        return _Section(exhibit, finding)
+    first = footage.frames[0]
+    range_c = (np.nanmin(first), np.nanmax(first)) if footage.radiometric else None
+    source = _Source(footage.frames.shape, range_c, footage.mm_per_pixel)
+    stages = [Stage("original, first frame", first)]
     find_hands(footage, stages.append)
-    png = draw_stages([("", stages[:3]), ("", stages[3:])] if stages[3:] else [("", stages)])
     view_box = _view_box(finding.comparison) if finding and finding.comparison else None
-    return _Section(exhibit, finding, footage, b64encode(png).decode(), view_box)
+    return _Section(exhibit, finding, source, tuple(map(_picture, stages)), view_box)
+
+
+def _picture(stage: Stage) -> _Picture:
+    assert stage.image is not None
+    png_base64 = b64encode(false_colour_png(stage.image)).decode()
+    curves = [curve.astype(float).round(1).tolist() for curve in stage.curves]
+    return _Picture(stage.name, png_base64, stage.image.shape, curves, stage.marks)
 
 
 def _view_box(comparison: Comparison) -> str:

@@ -42,10 +42,10 @@ def validate(folder: Path, model: Model, mm_per_pixel: float | None) -> Validati
         else:
             prints.append((person, features))
     prints = [(person, features) for person, features in prints if person in references]
-    people, templates = list(references), [model.template(each) for each in references.values()]
+    people, rank = list(references), model.ranker(list(map(model.template, references.values())))
     scores = np.empty((len(prints), len(people)))
     for row, (_, probe) in zip(scores, prints, strict=True):
-        for column, score in model.rank(probe, templates, len(templates)):
+        for column, score in rank(probe, len(people)):
             row[column] = score.points
     ratios = fit_ratios(scores, np.array([people.index(person) for person, _ in prints]))
     listing = "".join(f"{file.sha256}  {file.path}\n" for file in files)

@@ -3,7 +3,6 @@
 import threading
 from collections import deque
 
-import cv2
 import msgspec
 import numpy as np
 
@@ -14,7 +13,6 @@ from heatprint_edge.drivers.camera import Frame
 from heatprint_edge.kit.fading import Sighting, fit_fading, sighting
 from heatprint_edge.kit.quality import Quality, quality_of
 
-_LEAST_SPAN = 1.0  # of the colour scale, so that an empty surface does not show as bright noise
 _BRIEFEST = SURFACES["paper"]
 
 
@@ -22,12 +20,6 @@ class Glance(msgspec.Struct, frozen=True):
     curves: list[list[list[float]]] = []
     quality: Quality | None = None
     left_s: int | None = None
-
-
-def false_colour_png(frame: np.ndarray) -> bytes:
-    low, high = np.percentile(frame, [1, 99.8])
-    levels = np.interp(frame, [low, max(high, low + _LEAST_SPAN)], [0, 255]).astype(np.uint8)
-    return cv2.imencode(".png", cv2.applyColorMap(levels, cv2.COLORMAP_INFERNO))[1].tobytes()
 
 
 class Viewfinder:

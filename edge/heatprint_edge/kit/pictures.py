@@ -1,0 +1,22 @@
+"""Thermal images in false colour, for the page and the report."""
+
+import io
+
+import cv2
+import numpy as np
+from PIL import Image
+
+_PALETTE = cv2.applyColorMap(np.arange(256, dtype=np.uint8), cv2.COLORMAP_INFERNO)[..., ::-1]
+_WIDEST_PX = 480
+
+
+def false_colour_png(image: np.ndarray, least_span: float = 1e-6) -> bytes:
+    """A wide `least_span` of the colour scale keeps an empty surface from showing as noise."""
+    image = image.astype(np.float32)
+    low, high = np.nanpercentile(image, [0.5, 99.8])
+    levels = np.nan_to_num((image - low) / max(high - low, least_span)).clip(0, 1)
+    picture = Image.fromarray((255 * levels).astype(np.uint8))
+    picture.thumbnail((_WIDEST_PX, _WIDEST_PX))
+    picture.putpalette(_PALETTE.tobytes())
+    picture.save(file := io.BytesIO(), "png")
+    return file.getvalue()
