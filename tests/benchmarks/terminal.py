@@ -1,105 +1,119 @@
+"""The door daemon as a process: its start, its idling, and its memory over many attempts."""
+
 import os
+import sqlite3
 import statistics
 import tempfile
 import time
-from contextlib import ExitStack, closing
-from dataclasses import replace
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
+from itertools import repeat
 from pathlib import Path
 
 import harness
 import msgspec
-import numpy as np
 from fleet_sites import add_people, seconds_until
+from terminal_queue import Queue, references
 
+from heatprint.events import Release
+from heatprint.packing import pack
 from heatprint.settings import load_settings
-from heatprint.simulation import camera, plate
-from heatprint.simulation.hands import Person, Visit
 from heatprint.wire.door_board import Prompt
 from heatprint.wire.messages import Page, Update
 from heatprint_edge.demo.site import Host
-from heatprint_edge.demo.terminal import FAST_PLATE, EmulatedTerminal
+from heatprint_edge.demo.terminal import EmulatedTerminal
 from heatprint_edge.sync.identity import Identity
 from heatprint_edge.sync.replica import Replica
 from heatprint_host import hands
 from heatprint_host.settings import Settings
 from heatprint_host.site import Site
-from heatprint_host.store import tables
 
 PEOPLE = 10_000
-_NO_LOCKOUT = "[lockout]\nperson_failures = 1000\ndoor_failures = 1000"
+# Every failure starts a lockout, and a hand that the sensor missed does not hold up the queue.
+_SETTINGS = "[lockout]\nperson_failures = 1\ndoor_failures = 1000\n[entry]\nhand_wait_s = 1.0"
 
 
 def measure(quick):
     """The door daemon as a process, on emulated hardware with simulated hands"""
-    if quick:
-        return {"people": PEOPLE, "plate": _terminal("plate", attempts=20, idle_s=3, starts=3)}
-    return {  # about 50 minutes
-        "people": PEOPLE,
-        "plate": _terminal("plate", attempts=10_000, idle_s=30, starts=7),
-        # The emulated camera has no time-lapse, so an attempt takes three seconds.
-        "camera": _terminal("camera", attempts=40, idle_s=30, starts=7),
-    }
+    kinds, attempts = (["plate"], 100) if quick else (["plate", "camera"], 10_000)
+    idle_s, starts = (3, 3) if quick else (15, 7)
+    with ProcessPoolExecutor() as pool:
+        each = pool.map(_usual, kinds, repeat(attempts), repeat(idle_s), repeat(starts))
+        figures = dict(zip(kinds, each, strict=True))
+    return figures if quick else figures | {"ten times": _large(10 * PEOPLE, 1_000_000)}
 
 
-def _terminal(kind, attempts, idle_s, starts):
-    rng = np.random.default_rng(0)
-    placements = [_placement(kind, rng) for _ in range(24)]
-    references = placements[:4]
-    if kind == "plate":
-        references = [plate.record(thing, rng, 18, FAST_PLATE) for thing in references]
-    with tempfile.TemporaryDirectory() as folder, ExitStack() as cleanup:
-        door = _door(Path(folder), kind, references, cleanup)
+def _usual(kind, attempts, idle_s, starts):
+    with _door(kind, PEOPLE) as door:
         return {
+            "people": PEOPLE,
             "ready_s": statistics.median(_start_s(door) for _ in range(starts)),
             "idle_percent_of_a_core": _idle_percent(door, idle_s),
-            **_endure(door, placements[4:], attempts),
+            **_endure(door, kind, attempts),
         }
 
 
-def _placement(kind, rng):
-    person, visit = Person.random(1), Visit.random(rng, pegged=kind == "plate")
-    if kind == "camera":
-        return camera.live(person, visit, rng, frames=12)
-    return replace(plate.hand(person, visit), room_c=FAST_PLATE.room_c)
+def _large(people, backlog):
+    """The backlog waits while the door starts, idles and answers a card, and is then delivered."""
+    with _door("plate", people) as door:
+        door.host.daemon.stop()
+        _fill_outbox(door.settings, backlog)
+        figures = {"people": people, "backlog": backlog, "ready_s": _start_s(door)}
+        figures["idle_percent_of_a_core"] = _idle_percent(door, 5)
+        door.door.swipe(people)
+        figures["card_to_lamp_s"] = seconds_until(lambda: Prompt.PLACE_HAND in door.door.prompts)
+        door.host.start()
+        figures["delivered_s"] = seconds_until(lambda: door.host.newest() > backlog, 900, 1.0)
+        return figures | {"peak_mib": _memory_mib(door.daemon.pid, "VmHWM")}
 
 
-def _door(folder, kind, references, cleanup):
-    host = Host(folder / "host")
-    cleanup.callback(host.daemon.stop)
-    host.start()
-    host.run("doors", "add", "front", "--allow", "staff", "--sensor", kind)
-    with closing(Site(load_settings(host.settings_file, Settings), "benchmark")) as site:
-        first, *_ = add_people(site, PEOPLE)
-        with site.writing() as tx:
-            hands.save(tx, first, "right", kind, references)
-        seconds_until(lambda: _count(site, tables.templates))
-    door = EmulatedTerminal(folder / "door", host, "front", kind, _NO_LOCKOUT)
-    cleanup.enter_context(door).daemon.start()
-    door.wait_until_ready()
-    door.daemon.stop()
-    _give_everyone_the_template(door.settings, first)
-    return door
+@contextmanager
+def _door(kind, people):
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as cleanup:
+        host = Host(Path(folder, "host"))
+        cleanup.callback(host.daemon.stop)
+        host.start()
+        host.run("doors", "add", "front", "--allow", "staff", "--sensor", kind)
+        with closing(Site(load_settings(host.settings_file, Settings), "benchmark")) as site:
+            (owner,) = add_people(site, 1)
+            with site.writing() as tx:
+                hands.save(tx, owner, "right", kind, references(kind))
+        host.wait_for(0, what="model_switched")
+        door = EmulatedTerminal(Path(folder, "door"), host, "front", kind, _SETTINGS)
+        cleanup.enter_context(door).daemon.start()
+        door.wait_until_ready()
+        door.daemon.stop()
+        _copy_member(door.settings, owner, people)
+        yield door
 
 
-def _count(site, table):
-    with site.reading() as tx:
-        return tx.count(table)
-
-
-def _give_everyone_the_template(settings, person):
-    """The gallery gets its real size without 10,000 enrollments."""
+def _copy_member(settings, owner, people):
+    """The gallery gets its real size without as many enrollments."""
     with closing(Replica(settings.state, Identity.load(settings.keys).storage_key)) as replica:
-        templates, at = replica.member(person).templates, replica.position
-        members = [msgspec.structs.replace(one, templates=templates) for one in replica.members()]
-        page = Page(True, False, members, [], None, at.revision, replica.setup)
-        assert replica.apply(Update(time.time(), at.buried, at.proof, page=page))
+        member, at = replica.member(owner), replica.position
+        copies = [
+            msgspec.structs.replace(member, person=f"{card:016x}", cards=(card,))
+            for card in range(1, people + 1)
+        ]
+        for first in range(0, people, PEOPLE):
+            part = copies[first : first + PEOPLE]
+            page = Page(True, False, part, [], None, at.revision, replica.setup)
+            assert replica.apply(Update(time.time(), at.buried, at.proof, page=page))
+
+
+def _fill_outbox(settings, count):
+    body = pack(Release("exit_button", recorded_utc=time.time()))
+    with closing(sqlite3.connect(settings.state / "outbox.db")) as outbox, outbox:
+        outbox.execute("DELETE FROM events")
+        rows = zip(range(1, count - 99), repeat(body))  # leaves room for this run's own
+        outbox.executemany("INSERT INTO events VALUES (NULL, 0, 'backlog', ?, ?)", rows)
 
 
 def _start_s(door):
     """From the command to the line that follows READY=1, with the kernels in numba's cache."""
     door.daemon.stop()
     door.daemon.start()
-    return seconds_until(lambda: f"ready, with {PEOPLE} people" in door.daemon.output())
+    return seconds_until(lambda: "ready, with" in door.daemon.output())
 
 
 def _idle_percent(door, for_s):
@@ -109,22 +123,25 @@ def _idle_percent(door, for_s):
     return 100 * (_cpu_s(door.daemon.pid) - before_s) / for_s
 
 
-def _endure(door, placements, attempts):
-    door.speed = door.idle_speed = 50.0
-    door.wait_until_ready()
-    resident_mib, accepted = [], 0
-    for number in range(attempts):
-        assert door.swipe(number * 7919 % PEOPLE) == Prompt.PLACE_HAND
-        accepted += door.present(placements[number % len(placements)]) == Prompt.ACCEPTED
-        resident_mib.append(_memory_mib(door.daemon.pid, "VmRSS"))
-    return {
-        "attempts": attempts,
-        "accepted": accepted,
-        "peak_mib": _memory_mib(door.daemon.pid, "VmHWM"),
-        "mib_after_a_tenth": resident_mib[attempts // 10],
-        "mib_after_half": resident_mib[attempts // 2],
-        "mib_at_the_end": resident_mib[-1],
-    }
+def _endure(door, kind, attempts):
+    """The host gets every event meanwhile, and adds a person at each look at the memory."""
+    started_s, step, resident_mib = time.monotonic(), min(100, attempts // 10), []
+    with Queue(door, kind, attempts, PEOPLE) as queue:
+        for done in range(step, attempts + 1, step):
+            seconds_until(lambda done=done: len(queue.answers) >= done, every_s=0.05)
+            resident_mib.append(_memory_mib(door.daemon.pid, "VmRSS"))
+            door.host.run("people", "add", f"P{done}", "--card", PEOPLE + done, "--group", "staff")
+        return {
+            "attempts": len(queue.answers),
+            "compared": door.daemon.output().count(" score="),
+            "accepted": queue.answers.count(Prompt.ACCEPTED),
+            "entries_at_the_host": door.host.newest(),
+            "endured_s": time.monotonic() - started_s,
+            "peak_mib": _memory_mib(door.daemon.pid, "VmHWM"),
+            "mib_after_a_tenth": resident_mib[len(resident_mib) // 10 - 1],
+            "mib_after_half": resident_mib[len(resident_mib) // 2 - 1],
+            "mib_at_the_end": resident_mib[-1],
+        }
 
 
 def _cpu_s(pid):
