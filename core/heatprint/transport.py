@@ -18,14 +18,14 @@ from heatprint.kernels.transport.slices import BLOCKS, block_sums, vector_bounds
 from heatprint.kernels.transport.solve import solve
 from heatprint.kernels.transport.tips import guess_tips, ramps_of
 
-MAX_POINTS = 20_000  # a pair takes 4 bytes for each combination of points
+MAX_POINTS = 20_000  # a pair takes about 4.5 bytes for each combination of points
 
 # Over L even directions, a step's projections add up to at most 1 / sin(pi / 2L) of its length.
 _LINES = 8
 _ANGLES = np.pi * np.arange(_LINES) / _LINES
 _DIRECTIONS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)]) * np.sin(np.pi / (2 * _LINES))
 _LENGTH = _LINES * BLOCKS
-_BATCH = 96  # sets screened at once
+_BATCH = 64  # sets screened at once
 _PROMISING = 0.9  # a bound below this share of the goal may well lower it
 _SHORTFALL = 1.03  # a distance is seldom more than this times the bound where its ascent ended
 _NO_PLAN = np.empty((0, 3))
@@ -170,6 +170,7 @@ class _Search:
         self._cones = framed(x, weights, self._frame)
         self._ramps = ramps_of(self._cones, self._frame, vector, _DIRECTIONS)
         self._apart = separations(self._cones)
+        self._bias = np.zeros(len(x), np.float32)
         self._goal = np.inf
         self._waiting: list[tuple[float, int, np.ndarray]] = []  # a heap of bound, index and tips
         self._near: list[tuple[float, int]] = []  # bound and index, sorted
@@ -204,7 +205,8 @@ class _Search:
 
     def _screen(self, batch: np.ndarray) -> None:
         tips = guess_tips(self._ramps, self._vectors, batch)
-        quick = quick_bounds(self._cones, self._frame, tips, *self._sets, batch)
+        sets = self._sets._replace(spans=self._sets.spans[batch])
+        quick = quick_bounds(self._cones, self._frame, tips + self._bias, *sets, self._goal)
         self._bounds[batch] = bounds = np.maximum(self._bounds[batch], quick)
         left = bounds <= self._goal
         for entry in zip(bounds[left].tolist(), batch[left].tolist(), tips[left], strict=True):
@@ -212,9 +214,10 @@ class _Search:
 
     def _ascend(self, share: float) -> None:
         """Tighten each waiting bound that is within that share of the goal."""
+        probe = self._cones, self._frame, self._apart, self._bias
         while self._waiting and self._waiting[0][0] <= share * self._goal:
             bound, index, tips = heappop(self._waiting)
-            probe, other = (self._cones, self._frame, self._apart), self._sets.one(index)
+            other = self._sets.one(index)
             self._bounds[index] = bound = ascend(*probe, tips, *other, bound, self._goal)
             if bound <= self._goal:
                 insort(self._near, (bound, index))

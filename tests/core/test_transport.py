@@ -62,6 +62,14 @@ def test_shuffled_outlines_agree_with_pot_at_any_scale(scale, sizes):
     assert emd(x, y, a, b) == pytest.approx(pot(x, y, a, b), rel=1e-11, abs=0)
 
 
+@pytest.mark.parametrize("sizes", [(100, 156), (128, 129), (300, 290)])
+def test_exact_costs_solve_what_a_shared_outlier_hides_from_rough_ones(sizes):
+    rng = np.random.default_rng(sizes)
+    x, y = (np.vstack([[1e8, 0], outline(rng, count - 1)]) for count in sizes)
+    a, b = (np.r_[1, rng.dirichlet(np.ones(count - 1))] for count in sizes)
+    assert emd(x, y, a, b) == pytest.approx(pot(x[1:], y[1:], a[1:], b[1:]) / 2, rel=1e-3)
+
+
 @pytest.mark.parametrize("shift", [0.0, 1e-6, 0.02, 0.5, 1e4])
 def test_a_shifted_copy_is_as_far_as_it_was_shifted(shift):
     x = outline(np.random.default_rng(0), 600)

@@ -8,12 +8,14 @@ import numpy as np
 from heatprint.kernels.jit import kernel, leaf
 from heatprint.kernels.transport.branchless import add
 from heatprint.kernels.transport.cones import Frame, clipped, framed, mean_height
+from heatprint.kernels.transport.tips import center
 
 _SCALE = 2.0**28  # the longest way in a frame, added to the highest tip, is below 8
 _ROUNDING = 1e-5  # of the frame's unit, for all that is done in float32
 _ASCENTS = 18
 _MOMENTUM = np.float32(0.5)
 _HOPE, _FADING = 0.28, 0.82  # each step aims at this share above the best bound, ever less
+_LEARNING = np.float32(0.05)
 _OVERSHOOT = 1.06  # and never at more than this times the goal
 
 
@@ -33,13 +35,18 @@ def ascend(
     probe: np.ndarray,
     frame: Frame,
     apart: np.ndarray,
+    bias: np.ndarray,
     tips: np.ndarray,
     points: np.ndarray,
     weights: np.ndarray,
     known: float,
     goal: float,
 ) -> float:
-    """Raise the known bound by subgradient steps, until it is beyond the goal or they run out."""
+    """Raise the known bound by subgradient steps, until it is beyond the goal or they run out.
+
+    Guesses for one probe tend to be wrong alike. So `bias` is added to the tips, and it learns
+    a little from each step.
+    """
     other, count = framed(points, weights, frame), len(tips)
     names = np.int32(1)  # the bits that name a cone
     while names < count - 1:
@@ -50,7 +57,7 @@ def ascend(
     excess, rise = np.empty(count, np.float32), np.empty(count, np.float32)
     best, hope = max(known, 0.0), _HOPE
     for i in range(count):
-        excess[i] = 0
+        excess[i], tips[i] = 0, tips[i] + bias[i]
     for _ in range(_ASCENTS):
         _find_lowest(lowest, lengths, tips, keys, names)
         gain = mean_height(other, lowest) - mean_height(probe, keys)
@@ -66,7 +73,9 @@ def ascend(
         step = np.float32((aim - bound) / frame.unit / _smoothed(apart, excess, rise))
         for i in range(count):
             tips[i] += step * rise[i]
+            bias[i] += _LEARNING * clipped(step * rise[i])
         hope *= _FADING
+    center(bias)
     return best
 
 

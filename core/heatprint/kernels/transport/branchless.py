@@ -11,6 +11,7 @@ from heatprint.kernels.jit import leaf
 
 INDEX = 2**15 - 1  # the bits of a key that hold its index
 DOUBLING = 2**23  # what doubling a value adds to its key
+ROW_WORDS = 8  # of 32 bits, in a row that `toggle` takes at once
 
 
 @leaf
@@ -56,3 +57,38 @@ def prefetch(_: Any, address: Any) -> Any:
         builder.call(function, [builder.inttoptr(arguments[0], pointer), read, keep, data])
 
     return types.void(types.intp), build
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def toggle(_: Any, words: Any, row: Any, other: Any) -> Any:
+    """XOR one row of the words with another."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        starts = [builder.mul(number, number.type(ROW_WORDS)) for number in arguments[1:]]
+        rows = [_vector(context, builder, words, arguments[0], at, ROW_WORDS) for at in starts]
+        builder.store(builder.xor(*(builder.load(at, align=4) for at in rows)), rows[0], align=4)
+
+    return types.void(words, types.intp, types.intp), build
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def add_where(_: Any, array: Any, start: Any, bits: Any, term: Any) -> Any:
+    """Of the 32 integers from the start, add the term to each whose bit is set."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        target = _vector(context, builder, array, *arguments[:2], 32)
+        old, word = builder.load(target, align=4), ir.IntType(32)
+        zeros = old.type(None)
+        first = builder.insert_element(zeros, arguments[3], word(0))
+        terms = builder.shuffle_vector(first, zeros, ir.VectorType(word, 32)(None))
+        chosen = builder.bitcast(arguments[2], ir.VectorType(ir.IntType(1), 32))
+        builder.store(builder.add(old, builder.select(chosen, terms, zeros)), target, align=4)
+
+    return types.void(array, types.intp, types.uint32, array.dtype), build
+
+
+def _vector(context: Any, builder: Any, kind: Any, array: Any, start: Any, lanes: int) -> Any:
+    """The address of that many elements as one vector. LLVM cuts it to the processor's width."""
+    first = builder.gep(context.make_array(kind)(context, builder, array).data, [start])
+    vector = ir.VectorType(context.get_data_type(kind.dtype), lanes)
+    return builder.bitcast(first, vector.as_pointer())

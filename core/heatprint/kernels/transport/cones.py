@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from heatprint.kernels.jit import kernel, leaf
+from heatprint.kernels.jit import inner, kernel, leaf
 from heatprint.kernels.transport.branchless import add, prefetch
 
 _EDGE = 1.5  # a point farther out is pulled in to here, which shortens its way to the probe
@@ -30,12 +30,12 @@ class Frame(NamedTuple):
 def framed(points: np.ndarray, weights: np.ndarray, frame: Frame) -> np.ndarray:
     """Three rows: x, y and each point's share of the mass."""
     rows = np.empty((3, len(points)), np.float32)
-    total, scale = 0.0, 1 / frame.unit
+    flat, total, scale = points.reshape(-1), 0.0, 1 / frame.unit  # flat, so the loop vectorises
     for j in range(len(points)):
         total = add(total, weights[j])
     for j in range(len(points)):
-        rows[0, j] = clipped((points[j, 0] - frame.x) * scale)
-        rows[1, j] = clipped((points[j, 1] - frame.y) * scale)
+        rows[0, j] = clipped((flat[2 * j] - frame.x) * scale)
+        rows[1, j] = clipped((flat[2 * j + 1] - frame.y) * scale)
         rows[2, j] = weights[j] / total
     return rows
 
@@ -48,26 +48,30 @@ def quick_bounds(
     points: np.ndarray,
     weights: np.ndarray,
     spans: np.ndarray,
-    batch: np.ndarray,
+    goal: float,
 ) -> np.ndarray:
-    """One bound for each set of the batch and its row of `tips`. int16 fills the most lanes."""
-    bounds = np.empty(len(batch), np.float64)
-    cones = np.empty(probe.shape, np.int16)  # like `places`: x, y and height, in steps
-    _place(probe, cones)
-    for row in range(len(batch)):
-        start, end = spans[batch[row], 0], spans[batch[row], 1]
+    """A bound for each set that `spans` marks out, from its row of `tips`. int16 fills most lanes.
+
+    If that is not beyond the goal, each cone is let down until it touches one of the heights.
+    """
+    bounds = np.empty(len(spans), np.float64)
+    cones = _in_steps(probe)
+    for row in range(len(spans)):
+        start, end, ahead = spans[row, 0], spans[row, 1], spans[min(row + 1, len(spans) - 1), 0]
         other = framed(points[start:end], weights[start:end], frame)
-        places = np.empty(other.shape, np.int16)
+        places = _in_steps(other)
         for i in range(probe.shape[1]):
-            cones[2, i] = _in_steps(clipped(tips[row, i]))
-        _place(other, places)
-        ahead = spans[batch[min(row + 1, len(batch) - 1)], 0]
-        for j in range(other.shape[1]):
+            cones[2, i] = _steps(clipped(tips[row, i]))
+        for j in range(end - start):
             prefetch(points.ctypes.data + points.strides[0] * (ahead + j))
             prefetch(weights.ctypes.data + weights.strides[0] * (ahead + j))
-            places[2, j] = _lowest(cones, places[0, j], places[1, j])
-        gain = mean_height(other, places[2]) - mean_height(probe, cones[2])
-        bounds[row] = (gain / _STRETCH - _ROUNDING) / _STEPS * frame.unit
+            places[2, j] = -_lowest(cones, places[0, j], places[1, j])
+        height = -mean_height(other, places[2])
+        bounds[row] = _bound(height - mean_height(probe, cones[2]), frame)
+        if bounds[row] <= goal:
+            for i in range(probe.shape[1]):  # the same search, upside down
+                cones[2, i] = -_lowest(places, cones[0, i], cones[1, i])
+            bounds[row] = _bound(height - mean_height(probe, cones[2]), frame)
     return bounds
 
 
@@ -87,15 +91,23 @@ def clipped(value: Any) -> np.float32:
     return near if near > -edge else -edge
 
 
-@leaf
-def _place(rows: np.ndarray, places: np.ndarray) -> None:
+@inner
+def _in_steps(rows: np.ndarray) -> np.ndarray:
+    """Three rows: x, y and room for a height."""
+    places = np.empty(rows.shape, np.int16)
     for j in range(rows.shape[1]):
-        places[0, j], places[1, j] = _in_steps(rows[0, j]), _in_steps(rows[1, j])
+        places[0, j], places[1, j] = _steps(rows[0, j]), _steps(rows[1, j])
+    return places
 
 
 @leaf
-def _in_steps(value: np.float32) -> np.int16:
+def _steps(value: np.float32) -> np.int16:
     return np.int16(np.int32(np.rint(value * np.float32(_STEPS))))
+
+
+@leaf
+def _bound(gain: float, frame: Frame) -> float:
+    return float((gain / _STRETCH - _ROUNDING) / _STEPS * frame.unit)
 
 
 @leaf

@@ -25,7 +25,7 @@ def refine(
     between the two, and the rest go to the second, so the plan remains a tree.
     """
     added = arcs = len(children) + len(other_points) - 1
-    rooms = work.wide[0]
+    rooms = work.wide
     for pair in range(len(children)):
         first, second = children[pair, 0], children[pair, 1]
         rooms[pair] = finer.masses[first] * (first != second)

@@ -1,6 +1,6 @@
 """The network simplex: bring in arcs that lower the cost until none does.
 
-Rough int32 costs find the candidates, many lanes at a time, and exact costs decide on each. Rough
+Rough int32 costs go nearly all of the way, many lanes at a time, and exact costs finish. Rough
 reduced costs wrap around past 256 spans. That cannot hide an unfinished plan: along the tree
 they change by two spans at most, so on the way to one that wrapped lies a negative that did not.
 """
@@ -9,7 +9,8 @@ import numpy as np
 
 from heatprint.kernels.jit import leaf
 from heatprint.kernels.transport.branchless import INDEX, key
-from heatprint.kernels.transport.tree import ROUGH_SHIFT, Tree, distance, pivot
+from heatprint.kernels.transport.pivot import pivot
+from heatprint.kernels.transport.tree import ROUGH_SHIFT, Tree, distance, roughen, settle
 
 SLACK = 5  # how far a rough reduced cost can be from the exact one
 _NOISE = 32  # a gain below 5e-13 of the span only chases the rounding of costs that tie
@@ -30,47 +31,49 @@ def fill_costs(costs: np.ndarray, x: np.ndarray, y: np.ndarray, lanes: np.ndarra
 
 
 @leaf
-def improve(tree: Tree, costs: np.ndarray, x: np.ndarray, y: np.ndarray, exact: bool) -> None:
-    """Pivot until rough costs show little gain; then, if `exact`, until there is none."""
-    sources = len(x)
-    pivots_left = 1000 * len(tree.parent)
-    for finishing in range(1 + exact):
-        if finishing:
-            _hide_own_arcs(tree, costs)
-        turns = sources if finishing else (sources + _BLOCK - 1) // _BLOCK
-        patience = turns if exact else turns // 3 + 1  # the next level mends what is left
-        turn = quiet = 0
-        while quiet < patience:
-            if finishing:
-                source, sink = turn, _exactly_best(tree, costs, x, y, turn)
-            else:
-                source, sink = _roughly_best(tree, costs, turn, turns)
-            quiet += 1
-            turn = turn + 1 if turn + 1 < turns else 0
-            reduced = _reduced_cost(tree, x, y, source, sink) if sink >= 0 else 0
-            if reduced >= -_NOISE:
-                continue
-            dry_source, dry_sink = pivot(tree, source, sources + sink, reduced)
-            if finishing:
-                costs[source, sink] += _HIDDEN
-                costs[dry_source, dry_sink - sources] -= _HIDDEN
+def improve(tree: Tree, costs: np.ndarray, thorough: bool) -> None:
+    """Pivot until rough costs show no gain or, if not `thorough`, until gains grow scarce."""
+    sources = len(costs)
+    turns = (sources + _BLOCK - 1) // _BLOCK
+    patience = turns if thorough else turns // 3 + 1  # the next level mends what is left
+    turn = quiet = 0
+    for _ in range(1000 * len(tree.parent)):  # past that, `finish` does the rest
+        source, sink, reduced = _roughly_best(tree, costs, turn, turns)
+        turn = turn + 1 if turn + 1 < turns else 0
+        if sink >= 0:
+            pivot(tree, source, sink, sources, tree.rough_potential, reduced)
             quiet = 0
-            pivots_left -= 1
+        elif (quiet := quiet + 1) == patience:
+            return
+
+
+@leaf
+def finish(tree: Tree, costs: np.ndarray, x: np.ndarray, y: np.ndarray) -> None:
+    """Pivot until exact costs show no gain."""
+    settle(tree, x, y)
+    for arc in range(len(tree.parent) - 1):  # these gain nothing, yet would put every row in doubt
+        costs[tree.ends[0, arc], tree.ends[1, arc]] += _HIDDEN
+    pivots_left = 1000 * len(tree.parent)
+    source = quiet = 0
+    while quiet < len(x):
+        sink, reduced = _exactly_best(tree, costs, x, y, source)
+        quiet += 1
+        if reduced < -_NOISE:
+            dry_source, dry_sink = pivot(tree, source, sink, len(x), tree.potential, reduced)
+            roughen(tree)
+            costs[source, sink] += _HIDDEN
+            costs[dry_source, dry_sink] -= _HIDDEN
+            quiet, pivots_left = 0, pivots_left - 1
             if pivots_left == 0:
                 raise RuntimeError("the transport solver ran out of pivots")
+        source = source + 1 if source + 1 < len(x) else 0
 
 
 @leaf
-def _hide_own_arcs(tree: Tree, costs: np.ndarray) -> None:
-    """Their reduced cost is zero, so they would put every source in doubt."""
-    for node, parent in enumerate(tree.parent):
-        if node != parent:
-            costs[min(node, parent), max(node, parent) - len(costs)] += _HIDDEN
-
-
-@leaf
-def _roughly_best(tree: Tree, costs: np.ndarray, start: int, stride: int) -> tuple[int, int]:
-    """The arc that gains most among those of a block of sources. Its sink is -1 if none gains."""
+def _roughly_best(
+    tree: Tree, costs: np.ndarray, start: int, stride: int
+) -> tuple[int, int, np.int32]:
+    """The best arc of a block of sources, and its reduced cost. Its sink is -1 if none gains."""
     sources, sinks = costs.shape
     best = np.int32(0)
     for sink in range(sinks):
@@ -82,18 +85,21 @@ def _roughly_best(tree: Tree, costs: np.ndarray, start: int, stride: int) -> tup
         gain = np.int32(tree.rough_potential[np.uint64(sources + sink)] - cheapest)
         best = max(best, key(gain, sink))
     if best <= key(SLACK, INDEX):
-        return start, -1
+        return start, -1, np.int32(0)
     sink = int(best & INDEX)
-    lowest = 2**62
+    lowest, present = 2**62, tree.rough_potential[np.uint64(sources + sink)]
     for k in range(_BLOCK):
         source = min(start + k * stride, sources - 1)
-        lowest = min(lowest, int(np.int64(_arrival(tree, costs, source, sink))) << 16 | source)
-    return lowest & INDEX, sink
+        reduced = np.int32(_arrival(tree, costs, source, sink) - present)
+        lowest = min(lowest, int(np.int64(reduced)) << 16 | source)
+    return lowest & INDEX, sink, np.int32(lowest >> 16)
 
 
 @leaf
-def _exactly_best(tree: Tree, costs: np.ndarray, x: np.ndarray, y: np.ndarray, source: int) -> int:
-    """The sink whose arc from `source` gains most, or -1."""
+def _exactly_best(
+    tree: Tree, costs: np.ndarray, x: np.ndarray, y: np.ndarray, source: int
+) -> tuple[int, int]:
+    """The sink whose arc from `source` gains most, or -1; and its reduced cost."""
     doubtful = False
     for sink in range(len(y)):
         doubtful |= _may_gain(tree, costs, source, sink)
@@ -103,7 +109,7 @@ def _exactly_best(tree: Tree, costs: np.ndarray, x: np.ndarray, y: np.ndarray, s
             reduced = _reduced_cost(tree, x, y, source, sink)
             if reduced < lowest:
                 best, lowest = sink, reduced
-    return best
+    return best, lowest
 
 
 @leaf

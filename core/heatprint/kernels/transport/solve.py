@@ -12,8 +12,8 @@ from heatprint.kernels.transport.pyramid import (
     stack,
 )
 from heatprint.kernels.transport.refine import refine
-from heatprint.kernels.transport.simplex import fill_costs, improve
-from heatprint.kernels.transport.tree import SPAN, distance, grow, list_arcs
+from heatprint.kernels.transport.simplex import fill_costs, finish, improve
+from heatprint.kernels.transport.tree import SPAN, distance, grow
 from heatprint.kernels.transport.workspace import Workspace, workspace
 
 _FEW = 12  # levels with no more points than this, sets together, are too crude to be worth solving
@@ -51,7 +51,7 @@ def solve(
     cost = 0.0
     for arc in range(arcs):
         i, j = ends[0, arc], ends[1, arc]
-        share = (flows[arc] + grain // 2) // grain / grains
+        share = np.rint(flows[arc] * (1 / grain)) * (1 / grains)
         cost += share * distance(sources.points, i, sinks.points, j)
         if len(plan):
             plan[arc, 0], plan[arc, 1] = sources.children[i, 0], sinks.children[j, 0]
@@ -82,6 +82,7 @@ def _descend(
             continue
         costs = work.costs[: sources * sinks].reshape(sources, sinks)
         fill_costs(costs, x.points, y.points, work.lanes)
-        tree = grow(ends, flows, x.points, y.points, work)
-        improve(tree, costs, x.points, y.points, last)
-        list_arcs(tree, sources, ends, flows)
+        tree = grow(ends, flows, costs, work)
+        improve(tree, costs, last)
+        if last:
+            finish(tree, costs, x.points, y.points)

@@ -99,11 +99,11 @@ def _fill_tips(
         for row in range(len(sums)):
             tips[row, i] = sums[row]
     for row in range(len(sums)):
-        _center(tips[row])
+        center(tips[row])
 
 
 @leaf
-def _center(tips: np.ndarray) -> None:
+def center(tips: np.ndarray) -> None:
     total = np.float32(0)
     for i in range(len(tips)):
         total = add(total, tips[i])

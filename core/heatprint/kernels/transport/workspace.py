@@ -8,30 +8,45 @@ from typing import NamedTuple
 
 import numpy as np
 
-from heatprint.kernels.jit import inner
+from heatprint.kernels.jit import inner, leaf
+from heatprint.kernels.transport.branchless import ROW_WORDS
 
-_PADDING = 48  # of `lanes`, for loops that read ahead
+_PADDING = 48  # for loops that run past the last point, to fill their vectors
 
 
 class Workspace(NamedTuple):
-    """But for `costs`, each row has a place for every point of both sets."""
+    """But for `bits` and `costs`, each row has a place for every point of both sets."""
 
-    indices: np.ndarray
+    indices: np.ndarray  # two places
     wide: np.ndarray
     rough: np.ndarray
     reals: np.ndarray
     lanes: np.ndarray
+    bits: np.ndarray
     costs: np.ndarray
 
 
 @inner
 def workspace(sources: int, sinks: int) -> Workspace:
-    nodes, costs = sources + sinks, np.empty(sources * sinks + 16, np.int32)
+    nodes = sources + sinks
+    room = nodes + _PADDING
     return Workspace(
-        np.empty((8, nodes), np.uint32),
-        np.empty((2, nodes), np.int64),
-        np.empty(nodes, np.int32),
-        np.empty(nodes, np.float64),
-        np.empty((2, nodes + _PADDING), np.float32),
-        costs[-np.int64(costs.ctypes.data) % 64 // 4 :],  # from the start of a cache line
+        np.empty((4, 2 * room), np.uint32),
+        np.empty(room, np.int64),
+        _from_a_cache_line(room),
+        np.empty(room, np.float64),
+        np.empty((2, room), np.float32),
+        _from_a_cache_line(pages_for(nodes) * (nodes + 1) * ROW_WORDS),
+        _from_a_cache_line(sources * sinks),
     )
+
+
+@leaf
+def pages_for(nodes: int) -> int:
+    return -(-nodes // (32 * ROW_WORDS))
+
+
+@inner
+def _from_a_cache_line(count: int) -> np.ndarray:
+    numbers = np.empty(count + 16, np.int32)
+    return numbers[-np.int64(numbers.ctypes.data) % 64 // 4 :]
