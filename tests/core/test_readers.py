@@ -13,7 +13,7 @@ from PIL import Image
 
 from heatprint.captures import Footage, Recording
 from heatprint.errors import HeatprintError
-from heatprint.readers import read_capture, tape
+from heatprint.readers import flir, read_capture, tape
 from heatprint.readers.palettes import palettes
 from heatprint.readers.recordings import save_footage, save_recording
 
@@ -73,6 +73,14 @@ def test_a_real_sequence_has_its_later_frames_and_their_times(samples):
     footage = read_capture(samples / "files/flir_hummingbird.seq")
     assert footage.frames[1].mean() == pytest.approx(22.303, abs=0.002)
     assert footage.seconds == pytest.approx([0, 3.967], abs=0.001)
+
+
+def test_a_video_too_long_to_hold_gives_evenly_spaced_frames(samples, monkeypatch):
+    whole = read_capture(samples / "files/flir_hand.csq")
+    monkeypatch.setattr(flir, "MAX_PIXELS", whole.frames[:3].size)
+    thinned = read_capture(samples / "files/flir_hand.csq")
+    assert np.array_equal(thinned.frames, whole.frames[::3])
+    assert np.array_equal(thinned.seconds, whole.seconds[::3])
 
 
 @pytest.mark.parametrize("kept", [0.001, 0.3, 0.7, 0.97])

@@ -1,14 +1,17 @@
 """FLIR's FFF blocks: one in a radiometric JPEG or an .fff file, many in a .seq or a .csq."""
 
 import io
+import math
 import struct
 from collections.abc import Iterator
+from itertools import accumulate
+from operator import or_
 
 import numpy as np
 
 from heatprint.captures import Footage
 from heatprint.errors import HeatprintError
-from heatprint.readers.limits import check_size, damaged
+from heatprint.readers.limits import MAX_PIXELS, check_size, damaged
 from heatprint.readers.radiometry import Conditions
 
 _MAGIC = b"FFF\0"
@@ -65,14 +68,16 @@ def _blocks(data: memoryview) -> Iterator[_Block]:
 
 
 def _footage(blocks: list[_Block]) -> Footage:
+    """A video that is too long to hold gives evenly spaced frames, each with its own time."""
     shape = _shape(blocks[0][_COUNTS])
-    check_size(len(blocks), *shape)
-    frames, seconds = np.empty((len(blocks), *shape), np.float32), np.empty(len(blocks))
+    check_size(1, *shape)
     if _CAMERA not in blocks[0]:
         raise ValueError("it holds no calibration")
-    camera = blocks[0][_CAMERA]
+    step = math.ceil(len(blocks) / (MAX_PIXELS // math.prod(shape)))
+    blocks = list(accumulate(blocks, or_))[::step]  # a calibration holds until the next
+    frames, seconds = np.empty((len(blocks), *shape), np.float32), np.empty(len(blocks))
     for index, block in enumerate(blocks):
-        camera = block.get(_CAMERA, camera)
+        camera = block[_CAMERA]
         frames[index] = _conditions(camera).celsius(_counts(block[_COUNTS]))
         whole, milliseconds = struct.unpack_from(f"{_order(camera)}II", camera, 0x384)
         seconds[index] = whole + (milliseconds & 0xFFFF) / 1000

@@ -22,9 +22,11 @@ _NOT_DEGREES = re.compile(r"unit.*(count|raw|signal|radian|digital)", re.IGNOREC
 def from_counts(frames: np.ndarray, kelvin_per_count: float | None) -> Footage:
     """Several makers' steps give believable temperatures, so the step is never guessed."""
     check_pixels(frames)
-    if kelvin_per_count is None:
-        return Footage(frames.astype(np.float32), radiometric=False)
-    return Footage((frames * kelvin_per_count - ZERO_C_K).astype(np.float32), radiometric=True)
+    values = frames.astype(np.float32)
+    if kelvin_per_count is not None:
+        values *= kelvin_per_count  # in place, since a sequence may be a gigabyte
+        values -= ZERO_C_K
+    return Footage(values, radiometric=kelvin_per_count is not None)
 
 
 def from_grid(frames: np.ndarray, notes: list[str], kelvin_per_count: float | None) -> Footage:
@@ -32,10 +34,10 @@ def from_grid(frames: np.ndarray, notes: list[str], kelvin_per_count: float | No
     if any(map(_NOT_DEGREES.search, notes)):
         return from_counts(frames, kelvin_per_count)
     unit = _named_unit(notes)
-    celsius = {"F": (frames - 32) / 1.8, "K": frames - ZERO_C_K}.get(unit or "C", frames)
+    celsius = (frames - 32) / 1.8 if unit == "F" else frames - ZERO_C_K if unit == "K" else frames
     if not _believable(celsius) or (unit is None and _grey_levels(frames)):
         return from_counts(frames, kelvin_per_count)
-    return Footage(celsius.astype(np.float32), radiometric=True)
+    return Footage(celsius.astype(np.float32, copy=False), radiometric=True)
 
 
 def _named_unit(notes: list[str]) -> str | None:
