@@ -1,5 +1,7 @@
 """The `heatprint` command. A subcommand's code loads only when it is called."""
 
+import atexit
+import gc
 from typing import Any
 
 import click
@@ -46,3 +48,4 @@ class _Main(LazyGroup):
 @click.version_option(__version__, prog_name="heatprint")
 def main() -> None:
     """Recognise people by the heat of their hand."""
+    atexit.register(gc.freeze)  # spares the search for garbage that the exit frees anyway

@@ -1,5 +1,6 @@
 """A command group that loads a subcommand's code only when it is called."""
 
+import gc
 from pkgutil import resolve_name
 from typing import Any
 
@@ -19,6 +20,14 @@ class LazyGroup(click.Group):
         return list(self.summaries)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> Any:
+        gc.disable()  # modules are no garbage, and searching them takes a third of a short command
+        try:
+            return self._load(cmd_name)
+        finally:
+            gc.freeze()
+            gc.enable()
+
+    def _load(self, cmd_name: str) -> Any:
         if cmd_name in self.joined:
             from importlib.metadata import entry_points
 
