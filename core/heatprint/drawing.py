@@ -1,4 +1,4 @@
-"""Pictures of the stages of finding a hand. Importing this loads matplotlib."""
+"""Figures as PNG, and the stages of finding a hand as one. Importing this loads matplotlib."""
 
 import io
 import warnings
@@ -7,10 +7,12 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patheffects import withStroke
 
 from heatprint.camera.stages import Stage
 
 _LINE = "#22d3ee"
+_RIM = withStroke(linewidth=2, foreground="black")
 _WIDTH_IN, _HEIGHT_IN = 3.2, 2.8  # of one stage
 
 
@@ -45,5 +47,15 @@ def _draw(axes: Axes, stage: Stage) -> None:
     for curve in stage.curves:
         axes.plot(*curve.T, color=_LINE, linewidth=1)
     for label, point in stage.marks.items():
-        axes.plot(*point, "o", color="white", markersize=3)
-        axes.annotate(label, point, (3, 3), textcoords="offset points", color="white", fontsize=7)
+        _mark(axes, label, point, middle=np.mean(np.vstack([*stage.curves, point]), axis=0))
+
+
+def _mark(axes: Axes, label: str, point: tuple[float, float], middle: np.ndarray) -> None:
+    """The label points away from the middle, so that neighbouring fingers' names stay apart."""
+    right, down = np.subtract(point, middle)
+    turn = np.degrees(np.arctan2(-down, right)) + 180 * (right < 0)
+    axes.plot(*point, "o", color="white", markersize=3)
+    text = axes.text(*point, f"  {label}  ", color="white", size=7, path_effects=[_RIM])
+    text.set(
+        ha="right" if right < 0 else "left", va="center", rotation=turn, rotation_mode="anchor"
+    )

@@ -1,4 +1,5 @@
 import csv
+import os
 import shutil
 
 import numpy as np
@@ -40,7 +41,7 @@ def entries(people, visits, files=1, gloved=0):
 
 
 def test_visits_are_in_order_and_clutter_is_left_out(tmp_path):
-    files = ["a/day 2/x", "a/day 10/x", "b/x"]
+    files = ["a/day 2/x", "a/day 10/x", "b/baseline/x", "b/later/x", "b/x"]
     lay_out(tmp_path, [*files, "a/day 2/Thumbs.db", "a/.git/x", "a/~$log.xlsx", "notes.txt"])
     assert [entry.file for entry in list_study(tmp_path)] == files
 
@@ -170,6 +171,9 @@ def test_a_plate_study_is_simulated_and_evaluated(tmp_path):
 def test_a_trace_study_is_simulated_and_evaluated(tmp_path):
     study, out = tmp_path / "<b>study", tmp_path / "out"
     run("simulate", "--kind", "trace", "--people", 3, "--visits", 3, "--gloved", 1, study)
+    once = ["--kind", "trace", "--people", 1, "--visits", 1, "--seed", 1]
+    run("simulate", *once, tmp_path / "once")
+    (tmp_path / "once/person-1").rename(study / os.fsdecode(b"Latin-1 \xe9"))
     lines = json_lines(run("evaluate", "--json", "--out", out, study).stdout)
     assert [(line["protocol"], line["method"], line["tries"]) for line in lines] == [
         ("bare", "posed-hemd", 9),
@@ -177,7 +181,7 @@ def test_a_trace_study_is_simulated_and_evaluated(tmp_path):
         ("gloved against bare", "posed-hemd", 3),
         ("gloved against bare", "hemd", 3),
     ]
-    assert lines[0]["accuracy"] > 0.75
+    assert lines[0]["accuracy"] > 0.75 and lines[0]["rank_1"] > 0.75
     assert "&lt;b&gt;study" in (out / "report.html").read_text()
 
 

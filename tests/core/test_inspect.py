@@ -26,3 +26,4 @@ def test_each_file_gets_a_line_and_a_row_of_stages(tmp_path):
     assert (blank["hands"], blank["mean_c"]) == (0, None)
     with Image.open(tmp_path / "stages.png") as plot:
         assert plot.format == "PNG" and plot.width > plot.height > 800
+    assert "0 hands (no_hand)" in heatprint("inspect", files[-1], cwd=tmp_path).stdout

@@ -47,7 +47,7 @@ def evaluate(study: Path, out: Path | None, as_json: bool, **options: Any) -> No
         with suppress(OSError):
             out.rmdir()  # only if nothing came of it
     for file, reason in evaluation.strays.items():
-        warn(f"{file}: left out as no capture ({reason})")
+        warn(f"{file}: left out ({reason})")
     for (file, reason), methods in failures(evaluation).items():
         warn(f"{file}: {reason} ({', '.join(methods)})")
     width = max(len(result.protocol.name) for result in evaluation.results)
@@ -60,7 +60,7 @@ def _text(line: dict[str, Any], width: int) -> str:
     low, high = line["eer_interval"]
     return (
         f"{line['protocol']:{width}}  {line['method']:10}  accuracy {line['accuracy']:7.2%}"
-        f"  EER {line['eer']:6.2%} ({low:.2%} to {high:.2%})"
+        f"  rank 1 {line['rank_1']:7.2%}  EER {line['eer']:6.2%} ({low:.2%} to {high:.2%})"
         f"  failed {line['failed_tries']} of {line['tries']}"
         + ("  simulated" if line["simulated"] else "")
     )

@@ -12,9 +12,11 @@ from heatprint.captures import Capture, Footage, Recording, Unsuitable
 from heatprint.cli.output import emit, json_option
 from heatprint.cli.probing import Batch, files_argument
 from heatprint.cli.reading import counts_option, scale_option
+from heatprint.methods import BEST, method_named
 from heatprint.readers import read_capture
 
 _MOST_PLOTTED = 30
+_LONGEST_TITLE = 100
 
 
 class Summary(msgspec.Struct):
@@ -61,8 +63,8 @@ def inspect(
     read = partial(read_capture, mm_per_pixel=mm_per_pixel, kelvin_per_count=kelvin_per_count)
     for file, capture in batch.each(files, read):
         summary, stages = _summarise(file, capture)
-        emit(as_json, summary, str(summary))
-        drawn += [(Path(file).name, stages)] if plot else []
+        emit(as_json, summary, str(summary) + ("" if summary.hands or as_json else _why(capture)))
+        drawn += [(click.format_filename(file)[-_LONGEST_TITLE:], stages)] if plot else []
     if plot and drawn:
         from heatprint.drawing import draw_stages
 
@@ -81,6 +83,12 @@ def _summarise(file: str, capture: Capture) -> tuple[Summary, list[Stage]]:
     count, rows, columns = frames.shape
     low, high, mean = _temperatures(first)
     return Summary(file, count, rows, columns, low, high, mean, hands), stages
+
+
+def _why(capture: Capture) -> str:
+    """The reason that `enroll` would give for finding no hand."""
+    found = method_named(BEST[capture.kind]).extract(capture)
+    return f" ({found.reason})" if isinstance(found, Unsuitable) else ""
 
 
 def _temperatures(frame_c: np.ndarray) -> tuple[float, float, float] | tuple[None, None, None]:

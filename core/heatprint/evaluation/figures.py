@@ -21,6 +21,7 @@ class Figures(msgspec.Struct, frozen=True):
     failed_tries: int
     accuracy: float
     accuracy_interval: Interval
+    rank_1: float  # the owner was nearest, whomever the method then named
     balanced_accuracy: float
     precision: float
     recall: float
@@ -60,6 +61,7 @@ def figures(scores: Scores, by_draw: bool) -> Figures:
         failed_tries=int(np.isinf(_own_distances(scores)).sum()),
         **naming(confusion(scores))._asdict(),
         accuracy_interval=_accuracy_interval(scores, resamples),
+        rank_1=float(rank_curve(scores)[0]),
         auc=float(rates.auc()),
         eer=float(rates.eer()),
         eer_interval=_eer_interval(pairs, resamples),

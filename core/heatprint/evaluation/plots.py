@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -18,31 +19,38 @@ from heatprint.plate.geometry import POSITIONS_MM
 
 _COLOURS = ("#d55e00", "#0072b2", "#009e73", "#cc79a7", "#555555")
 _DET_PERCENTS = np.array([0.01, 0.1, 1, 5, 20, 50])
-_MOST_LABELLED = 30
+_MOST_LABELLED, _MOST_RANKS = 30, 25
 
 
 def curves(results: Sequence[Result], note: str) -> str:
     figure, (roc, det, rank) = _figure(1, 3, (12, 4), note)
-    for result, colour in zip(results, _COLOURS, strict=False):
-        false_match, false_non_match = Pairs.of(result.scores).rates()
-        roc.plot(false_match, 1 - false_non_match, color=colour, label=result.method.name)
-        det.plot(*ndtri(np.clip([false_match, false_non_match], 1e-6, 1 - 1e-6)), color=colour)
-        shares = rank_curve(result.scores)[:25]
-        rank.plot(np.arange(len(shares)) + 1, shares, ".-", color=colour)
+    for place, result in enumerate(results):
+        # The first is broad, so that it shows where another runs over it.
+        pen: dict[str, Any] = {"color": _COLOURS[place], "linewidth": 1.5 if place else 4}
+        false_match, false_non_match = rates = Pairs.of(result.scores).rates()
+        roc.plot(false_match, 1 - false_non_match, label=result.method.name, **pen)
+        det.plot(*ndtri(np.clip(rates, _DET_PERCENTS[0] / 100, 0.999)), **pen)
+        shares = rank_curve(result.scores)[:_MOST_RANKS]
+        rank.plot(np.arange(len(shares)) + 1, shares, ".-", **pen)
+    _label_curves(roc, det, rank)
+    return _png(figure)
+
+
+def _label_curves(roc: Axes, det: Axes, rank: Axes) -> None:
     roc.set(title="ROC", xlabel="False matches", ylabel="True matches")
     det.set(title="DET", xlabel="False matches", ylabel="False non-matches")
     rank.set(title="Rank curve", xlabel="Nearest people", ylabel="Owner among them")
+    rank.set_ylim(min(rank.get_ylim()[0], 0.9), 1.005)
     ticks = ndtri(_DET_PERCENTS / 100)
-    det.set(xlim=ticks[[0, -1]] + 0.0, ylim=(ticks[0], ndtri(0.8)))
+    det.set(xlim=(ticks[0] - 0.1, ticks[-1]), ylim=(ticks[0] - 0.1, ndtri(0.8)))
     for axis in (det.xaxis, det.yaxis):
-        axis.set_ticks(ticks, [f"{percent:g}%" for percent in _DET_PERCENTS])
+        axis.set_ticks(ticks, ["≤0.01%", *(f"{percent:g}%" for percent in _DET_PERCENTS[1:])])
     for axis in (roc.xaxis, roc.yaxis, rank.yaxis):
         axis.set_major_formatter(PercentFormatter(1))
     rank.xaxis.set_major_locator(MaxNLocator(integer=True))
     for axes in (roc, det, rank):
         axes.grid(alpha=0.25)
     roc.legend(loc="lower right")
-    return _png(figure)
 
 
 def confusion_matrix(result: Result, people: Sequence[str], note: str) -> str:
@@ -54,7 +62,7 @@ def confusion_matrix(result: Result, people: Sequence[str], note: str) -> str:
     if len(people) > _MOST_LABELLED:
         figure.colorbar(image, format=PercentFormatter(1), shrink=0.7)
         return _png(figure)
-    names = [name[:16] for name in people]
+    names = [name[:16].encode(errors="replace").decode() for name in people]
     axes.set_xticks(range(len(names) + 1), [*names, "nobody"], rotation=90, parse_math=False)
     axes.set_yticks(range(len(names)), names, parse_math=False)
     axes.tick_params(labelsize=7)
@@ -84,7 +92,7 @@ def surfaces(grid: Sequence[Row], note: str) -> str:
 def sensor_map(chosen: np.ndarray, note: str) -> str:
     figure, (axes,) = _figure(1, 1, (4.4, 5.8), note)
     x_mm, y_mm = POSITIONS_MM.T
-    dots = axes.scatter(x_mm, y_mm, c=chosen, s=52, cmap="inferno", vmin=0, linewidths=0)
+    dots = axes.scatter(x_mm, y_mm, c=chosen, s=52, cmap="magma_r", vmin=0, linewidths=0)
     axes.set(xlabel="mm", ylabel="mm from the fingertip end", xlim=(-5, 118), ylim=(220, -5))
     figure.colorbar(dots, format=PercentFormatter(1), label="Draws that chose the sensor")
     return _png(figure)

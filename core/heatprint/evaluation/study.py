@@ -55,9 +55,9 @@ def list_study(folder: Path) -> list[Entry]:
     return entries
 
 
-def _in_order(parts: tuple[str, ...]) -> list[tuple[list[str], str]]:
+def _in_order(parts: tuple[str, ...]) -> list[tuple[str, str]]:
     """Visit 2 comes before visit 10."""
-    return [([run.zfill(20) for run in re.findall(r"\d+|\D+", p.casefold())], p) for p in parts]
+    return [(re.sub(r"\d+", lambda run: run[0].zfill(20), p.casefold()), p) for p in parts]
 
 
 def _described(entries: list[Entry], data: bytes) -> list[Entry]:
