@@ -4,7 +4,7 @@ It holds opaque ids only, so erasing a person leaves the chain whole.
 """
 
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
@@ -19,6 +19,7 @@ from heatprint_host.store.transaction import Row, Transaction
 
 KINDS = ("decision", "release", "alarm", "gap", "admin")
 _PAGE = 5000
+_decode = msgspec.json.Decoder().decode
 
 Entry = dict[str, Any]  # the fields of a draft, with `number`, `time` and its details among them
 
@@ -44,6 +45,7 @@ def append(tx: Transaction, drafts: Iterable[Draft]) -> None:
         head.audit_hash = _link(tx.keys.audit, head.audit_hash, fields)
         rows.append((*fields, head.audit_hash))
     tx.insert_tuples(tables.audit, rows)
+    log.note_spans(tx, after=head.audited - len(rows))
 
 
 def action(
@@ -67,7 +69,7 @@ def note(tx: Transaction, what: str, **detail: Any) -> None:
 def page(
     tx: Transaction, after: int, wanted: Filter = EVERYTHING, limit: int = _PAGE
 ) -> list[Entry]:
-    return [_entry(*row) for row in log.oldest(tx, wanted, after, limit)]
+    return [_entry(row) for row in log.oldest(tx, wanted, after, limit)]
 
 
 def latest(
@@ -75,7 +77,7 @@ def latest(
 ) -> list[Entry]:
     """Newest first. For the next page, pass the last entry's number as `before`."""
     with site.reading() as tx:
-        return [_entry(*row) for row in log.newest(tx, wanted, before, limit)]
+        return [_entry(row) for row in log.newest(tx, wanted, before, limit)]
 
 
 def pages(
@@ -106,7 +108,7 @@ def verify(site: Site, anchor: str | None = None) -> str:
         for row in _rows(tx):
             number += 1
             link = _link(tx.keys.audit, link, row[:-1])
-            if (row.number, row.hash) != (number, link):
+            if row[0] != number or row[-1] != link:
                 raise HeatprintError(
                     f"the audit chain is broken: entry {number} is altered or gone"
                 )
@@ -129,8 +131,15 @@ def _link(key: bytes, previous: bytes, fields: Sequence[object]) -> bytes:
     return digest(key, previous + msgspec.msgpack.encode(fields))
 
 
-def _entry(number: int, *row: Any) -> Entry:
-    fields = Draft(*row[:-1])._asdict()
-    moment = datetime.fromtimestamp(fields.pop("utc"), UTC).isoformat(timespec="milliseconds")
-    detail: Mapping[str, Any] = msgspec.json.decode(fields.pop("detail"))
-    return {"number": number, "time": moment, **fields, **detail}
+def _entry(row: Row) -> Entry:
+    number, utc, kind, what, door, terminal, person, detail, _ = row
+    return {
+        "number": number,
+        "time": datetime.fromtimestamp(utc, UTC).isoformat("T", "milliseconds"),
+        "kind": kind,
+        "what": what,
+        "door": door,
+        "terminal": terminal,
+        "person": person,
+        **_decode(detail),
+    }

@@ -12,6 +12,7 @@ _SUMMARIES = {
     "console": "Serve the web console.",
     "accounts": "Choose who may sign in to the console.",
     "health": "Check that the site is being served.",
+    "batch": "Run many of these commands, one a line, in one process.",
     "configure": "Set the time zone and the hosts' addresses.",
     "doors": "Add doors, choose whom they admit, and unlock one.",
     "terminals": "Invite, list and revoke terminals.",

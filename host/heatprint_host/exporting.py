@@ -21,8 +21,10 @@ def named(site: Site, pages: Iterable[list[Entry]]) -> Iterator[list[Entry]]:
     """Add each person's name, which the log itself never holds."""
     names: dict[str, str] = {}
     for page in pages:
-        names |= people.names_of(site, {entry["person"] for entry in page} - names.keys())
-        yield [entry | {"name": names.get(entry["person"])} for entry in page]
+        names |= people.names_of(site, {entry["person"] for entry in page}.difference(names))
+        for entry in page:
+            entry["name"] = names.get(entry["person"])
+        yield page
 
 
 def as_json_lines(pages: Iterable[list[Entry]]) -> Iterator[str]:
@@ -39,12 +41,9 @@ def as_csv(pages: Iterable[list[Entry]]) -> Iterator[str]:
 
 def _cells(entry: Entry) -> list[object]:
     rest = dict(entry)
-    cells = [_inert(rest.pop(column, None)) for column in COLUMNS]
+    cells = [rest.pop(column, None) for column in COLUMNS]
+    cells = [as_text(cell) if type(cell) is str else cell for cell in cells]
     return [*cells, msgspec.json.encode(rest).decode()]
-
-
-def _inert(value: object) -> object:
-    return as_text(value) if isinstance(value, str) else value
 
 
 def _csv(rows: Iterable[Iterable[object]]) -> str:

@@ -2,8 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec.structs import astuple, replace
@@ -18,6 +17,7 @@ from heatprint_host.store.transaction import Row, Transaction, chunks
 
 STATUSES = ("active", "suspended", "revoked", "erased")
 _MAX_SEARCH_WORDS = 6
+_MAX_TRIED = 10_000  # names to unseal for one page: only their first letters are indexed
 
 
 class Person(msgspec.Struct, frozen=True):
@@ -31,6 +31,11 @@ class Person(msgspec.Struct, frozen=True):
     @property
     def name(self) -> str:
         return self.details.name if self.details else "(erased)"
+
+
+class Found(NamedTuple):
+    people: list[Person]
+    more_before: int | None = None  # the next page's `before`
 
 
 def add(site: Site, people: Sequence[Details]) -> list[str]:
@@ -100,7 +105,7 @@ def find(site: Site, who: str, revoked_too: bool = False) -> Person:
         return _described(tx, rows)[0]
 
 
-def search(
+def page(
     site: Site,
     text: str = "",
     *,
@@ -109,8 +114,8 @@ def search(
     before: int | None = None,
     limit: int = 50,
     by_credential: bool = True,
-) -> list[Person]:
-    """Newest first; for the next page, pass the last one's serial as `before`.
+) -> Found:
+    """One page, newest first. It may be short, or empty, and yet have another after it.
 
     The text is a card, a typed id, a reference, or the start of each of some words of a name
     (three letters or more, unless that is the whole word).
@@ -119,10 +124,22 @@ def search(
     group = names.group(group) if group else None
     with site.reading() as tx:
         by_credential = by_credential and not (before or group)
-        exact = _with_credential(tx, text, statuses) if by_credential else []
-        return _described(
-            tx, exact or list(islice(_named(tx, text, group, statuses, before), limit))
-        )
+        if rows := _with_credential(tx, text, statuses) if by_credential else []:
+            return Found(_described(tx, rows))
+        starts = names.words(text)
+        for tried, row in enumerate(_candidates(tx, text, group, statuses, before)):
+            if len(rows) == limit or tried == _MAX_TRIED:
+                return Found(_described(tx, rows), more_before=row.serial + 1)
+            rows += [row] if not starts or _is_named(tx, row, starts) else []
+        return Found(_described(tx, rows))
+
+
+def search(site: Site, text: str = "", **wanted: Any) -> Iterator[Person]:
+    """Everyone whom `page` would find."""
+    found = Found([], more_before=0)
+    while found.more_before is not None:
+        found = page(site, text, before=found.more_before or None, limit=400, **wanted)
+        yield from found.people
 
 
 def names_of(site: Site, people: Iterable[str | None]) -> dict[str, str]:
@@ -135,13 +152,22 @@ def names_of(site: Site, people: Iterable[str | None]) -> dict[str, str]:
 
 def counts(site: Site) -> dict[str, int]:
     with site.reading() as tx:
-        return dict.fromkeys(STATUSES, 0) | queries.people_by_status(tx)
+        others = {status: tx.count(tables.people, status=status) for status in STATUSES[1:]}
+        everyone = queries.last_serial(tx)  # as not even an erased person's row is deleted
+    return {"active": everyone - sum(others.values())} | others
 
 
-def groups(site: Site) -> dict[str, int]:
-    """Each group's size. A group exists as soon as a person or a door names it."""
+def group_names(site: Site) -> list[str]:
+    """A group exists as soon as a person or a door names it."""
     with site.reading() as tx:
-        return {grant.group: 0 for grant in tx.rows(tables.grants)} | queries.group_sizes(tx)
+        return sorted({*queries.group_names(tx), *(row.group for row in tx.rows(tables.grants))})
+
+
+def groups(site: Site, only: Iterable[str] | None = None) -> dict[str, int]:
+    """Each group's size."""
+    wanted = group_names(site) if only is None else only
+    with site.reading() as tx:
+        return {group: tx.count(tables.memberships, group=group) for group in wanted}
 
 
 def _set_status(site: Site, person: str, status: str, action: str) -> None:
@@ -163,19 +189,20 @@ def _with_credential(tx: Transaction, text: str, statuses: list[str]) -> list[Ro
     return list({row.id: row for rows in found for row in rows}.values())
 
 
-def _named(
+def _candidates(
     tx: Transaction, text: str, group: str | None, statuses: list[str], before: int | None
 ) -> Iterator[Row]:
     digests = [tx.handle(stem) for stem in records.stem_handles(text)[:_MAX_SEARCH_WORDS]]
-    wanted = names.words(text)
-    if text.strip() and not wanted:
+    if text.strip() and not digests:
         return
-    while rows := queries.people_page(tx, digests, group, statuses, before, 200):
-        for row in rows:
-            name = names.words(records.read(tx, row).details.name) if wanted else []
-            if all(any(word.startswith(start) for word in name) for start in wanted):
-                yield row
+    while rows := queries.people_page(tx, digests, group, statuses, before, 500):
+        yield from rows
         before = rows[-1].serial
+
+
+def _is_named(tx: Transaction, row: Row, starts: list[str]) -> bool:
+    name = names.words(records.read(tx, row).details.name)
+    return all(any(word.startswith(start) for word in name) for start in starts)
 
 
 def _described(tx: Transaction, rows: Sequence[Row]) -> list[Person]:

@@ -18,6 +18,8 @@ from heatprint_host.store.copying import copy_tables
 from heatprint_host.store.database import Database
 from heatprint_host.store.transaction import chunks, read_head, rows_of
 
+_LOG = (tables.audit, tables.spans, tables.outboxes)
+
 
 def back_up(site: Site, path: Path) -> None:
     """Copy one moment of the site while it is being served. The keys are not in the copy."""
@@ -42,28 +44,30 @@ def restore(site: Site, path: Path, replace: bool = False) -> None:
             if backup.schema() is None:
                 raise HeatprintError(f"{path} is not a backup of a Heatprint site")
             backup.migrate()
-            with backup.transaction(write=False) as source:
-                _restore(site, source, replace)
-
-
-def _restore(site: Site, source: Connection, replace: bool) -> None:
-    with site.database.transaction(write=True) as target:
-        old = read_head(target, lock=True)
-        if old and not replace:
-            raise HeatprintError("the database holds a site: give --replace to lose what is in it")
-        stones = rows_of(target, tables.tombstones)
-        keep_log = _log_continues(source, target)
-        copy_tables(source, target, keep=(tables.audit, tables.outboxes) if keep_log else ())
-        with site.within(target) as tx:
-            if old and keep_log:
-                tx.head.audited, tx.head.audit_hash = old.audited, old.audit_hash
-            recovery.start_epoch(tx, after=old.epoch if old else 0, cause="restore")
-            for some in chunks(stones):
-                recovery.adopt(tx, [Tombstone(one.subject, one.kind, b"") for one in some])
-            states.close(tx, "cancelled", "restore")
-            tx.delete(tables.terminals, status="invited")  # their tokens may have been used since
-            tx.delete(tables.hosts)
+            with (
+                backup.transaction(write=False) as source,
+                site.database.transaction(write=True, source=copy) as target,
+            ):
+                _restore(site, source, target, replace)
     site.database.scrub()
+
+
+def _restore(site: Site, source: Connection, target: Connection, replace: bool) -> None:
+    old = read_head(target, lock=True)
+    if old and not replace:
+        raise HeatprintError("the database holds a site: give --replace to lose what is in it")
+    stones = rows_of(target, tables.tombstones)
+    keep_log = _log_continues(source, target)
+    copy_tables(source, target, keep=_LOG if keep_log else ())
+    with site.within(target) as tx:
+        if old and keep_log:
+            tx.head.audited, tx.head.audit_hash = old.audited, old.audit_hash
+        recovery.start_epoch(tx, after=old.epoch if old else 0, cause="restore")
+        for some in chunks(stones):
+            recovery.adopt(tx, [Tombstone(row.subject, row.kind, row.signature) for row in some])
+        states.close(tx, "cancelled", "restore")
+        tx.delete(tables.terminals, status="invited")  # their tokens may have been used since
+        tx.delete(tables.hosts)
 
 
 def _log_continues(backup: Connection, present: Connection) -> bool:

@@ -9,7 +9,7 @@ from heatprint.sealing import new_secret
 from heatprint_host import audit, records
 from heatprint_host.keys import Keys, new_id
 from heatprint_host.site import Site
-from heatprint_host.store import tables
+from heatprint_host.store import queries, tables
 from heatprint_host.store.transaction import Row, Transaction, chunks
 
 
@@ -39,9 +39,8 @@ def forget_old_keys(site: Site) -> int:
     with site.writing() as tx:
         keys = Keys.load(site.settings.key_file)
         earlier = list(keys.storage).index(tx.head.key_id)
-        replace(keys, storage=dict(list(keys.storage.items())[earlier:])).save(
-            site.settings.key_file
-        )
+        kept = dict(list(keys.storage.items())[earlier:])
+        replace(keys, storage=kept).save(site.settings.key_file)
         audit.note(tx, "keys_forgotten", keys=list(keys.storage)[:earlier])
     return earlier
 
@@ -49,7 +48,8 @@ def forget_old_keys(site: Site) -> int:
 def _move(old: Transaction, new: Transaction) -> None:
     new.delete(tables.handles)
     _rewrap(old, new, tables.models, old.rows(tables.models, state=["building", "current"]))
-    for rows in chunks([row for row in old.rows(tables.people) if row.key]):
+    for serials in chunks(range(1, queries.last_serial(old) + 1)):
+        rows = [row for row in old.rows(tables.people, serial=serials) if row.key]
         _rewrap(old, new, tables.people, rows)
         handles = []
         for row in rows:

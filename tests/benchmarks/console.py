@@ -1,12 +1,13 @@
-"""Every console page on a large site, and the import that fills it. The target is 200 ms a page."""
+"""The console pages of a large site, each to take under 200 ms, and its admin commands."""
 
 import json
 import random
 import statistics
 import subprocess
-import sys
 import tempfile
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from datetime import date, timedelta
 from pathlib import Path
@@ -14,15 +15,14 @@ from pathlib import Path
 import httpx
 import msgspec
 import numpy as np
-from fleet_sites import new_site
+from fleet_sites import SYLLABLES, add_doors, host_command, new_site
 from harness import main
 
 from heatprint.captures import CAPTURE
-from heatprint.sealing import new_secret
 from heatprint.simulation import plate
 from heatprint.simulation.hands import Person, Visit
 from heatprint.wire.messages import Placement
-from heatprint_host import audit, doors, people, removal, rules, terminals
+from heatprint_host import audit, people, removal, rules
 from heatprint_host.console import accounts
 from heatprint_host.enrollment import admin, states
 from heatprint_host.store import tables
@@ -30,25 +30,67 @@ from heatprint_host.store import tables
 PASSWORD = "only for this benchmark"
 DAYS = 365
 REPEATS = 5
-SYLLABLES = [c + v for c in "bdfghjklmnprstvz" for v in "aeiou"]
 
 
 def measure(quick):
     """Console pages over HTTP, median of 5 (the site and its log are made up)"""
     sizes = {"people": 100_000, "events": 1_000_000, "doors": 1000}
     if quick:
-        sizes = {"people": 20_000, "events": 200_000, "doors": 200}
+        sizes = {"people": 10_000, "events": 100_000, "doors": 100}
     rng = random.Random(0)
     with tempfile.TemporaryDirectory() as folder, closing(new_site(Path(folder))) as site:
         with Path(folder, "host.toml").open("a") as settings:
             settings.write('[console]\nlisten = "127.0.0.1:0"\n')
-        import_s = _import_people(site, sizes["people"], rng)
+        with _writing_meanwhile(site) as waits_s:
+            import_s = _import_people(site, sizes["people"], rng)
         known = _fill(site, sizes, rng)
         with _signed_in(site) as client:
             pages_ms = {name: _page_ms(client, url) for name, url in _pages(**known).items()}
             export_s = _seconds(lambda: client.get("/log/export?format=csv").raise_for_status())
-    figures = {"import_s": import_s, "export_s": export_s, "slowest_ms": max(pages_ms.values())}
-    return sizes | figures | {"page_ms": pages_ms}
+        commands_s = _commands_s(site, Path(folder))
+    figures = {"import_s": import_s, "longest_wait_to_write_meanwhile_s": max(waits_s)}
+    figures |= {"export_s": export_s, "slowest_ms": max(pages_ms.values())}
+    return sizes | figures | {"command_s": commands_s, "page_ms": pages_ms}
+
+
+@contextmanager
+def _writing_meanwhile(site):
+    """Write twenty times a second, as a busy host does, and note how long each took."""
+    waits_s, finished = [], threading.Event()
+
+    def write():
+        with site.writing() as tx:
+            audit.note(tx, "benchmark")
+
+    def keep_writing():
+        while not finished.wait(0.05):
+            waits_s.append(_seconds(write))
+
+    with ThreadPoolExecutor() as pool:
+        writing = pool.submit(keep_writing)
+        try:
+            yield waits_s
+        finally:
+            finished.set()
+        writing.result()
+
+
+def _commands_s(site, folder):
+    """Whole processes."""
+    (folder / "script").write_text("".join(f"people add P{n} --card {n}\n" for n in range(200)))
+    commands = {
+        "people show": ["people", "show", "card:66000"],
+        "a batch of 200 people add": ["batch", folder / "script"],
+        "verify-log": ["verify-log"],
+        "backup": ["backup", folder / "backup"],
+        "restore --replace": ["restore", folder / "backup", "--replace"],
+    }
+    return {name: _command_s(site, *arguments) for name, arguments in commands.items()}
+
+
+def _command_s(site, *arguments):
+    command = host_command(site, *arguments)
+    return _seconds(lambda: subprocess.run(command, check=True, capture_output=True))
 
 
 def _pages(person, revoked, enrollment):
@@ -65,6 +107,7 @@ def _pages(person, revoked, enrollment):
         "people by a name that nobody has": "/people?q=mariano",
         "people by card": "/people?q=66000",
         "people by group and status": "/people?group=staff&status=revoked",
+        "people by name and group": "/people?group=team+3&q=maria",
         "person": f"/people/{person}",
         "revoked person": f"/people/{revoked}",
         "enrollment": f"/enrollments/{enrollment}",
@@ -79,6 +122,7 @@ def _pages(person, revoked, enrollment):
         "log of the whole year": f"/log?since={days_ago(DAYS)}&kind=alarm",
         "log with no match": "/log?kind=admin&what=reject",
         "log with no match, common terms": "/log?kind=decision&what=person_added",
+        "log with no match, the commonest term": "/log?kind=admin&what=accept",
         "scores": "/scores",
         "scores of a door": "/scores?door=door+7",
         "site": "/site",
@@ -100,17 +144,12 @@ def _import_people(site, count, rng):
         lines.append(f"{first},{word()},{card},staff;team {n % 50},{expires:%d %b %Y},E{n}")
     file = site.settings.state / "people.csv"
     file.write_text("\n".join(lines))
-    command = _command(site, "people", "import", file)
-    return _seconds(lambda: subprocess.run(command, check=True, capture_output=True))
+    return _command_s(site, "people", "import", file)
 
 
 def _fill(site, sizes, rng):
     rules.set_schedule(site, "office", ["mon-fri 08:00-18:00"])
-    for n in range(sizes["doors"]):
-        doors.add(site, f"door {n}", allows={"staff": "office", f"team {n % 50}": None})
-        invited = terminals.invite(site, f"door {n}").terminal
-        with site.writing() as tx:
-            terminals.admit(tx, invited, new_secret())
+    add_doors(site, [{"staff": "office", f"team {n % 50}": None} for n in range(sizes["doors"])])
     with site.writing() as tx:
         ids = [row.id for row in tx.rows(tables.people)]
         audit.append(tx, _events(sizes, ids, rng))
@@ -150,17 +189,12 @@ def _enrolling(site, person):
 @contextmanager
 def _signed_in(site):
     accounts.add(site, "admin", "admin", PASSWORD)
-    command = _command(site, "console", "--json", "--until-input-ends")
+    command = host_command(site, "console", "--json", "--until-input-ends")
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as console:
         url = json.loads(console.stdout.readline())["url"]
         with httpx.Client(base_url=url, timeout=600, trust_env=False) as client:
             client.post("/sign-in", data={"name": "admin", "password": PASSWORD})
             yield client
-
-
-def _command(site, *arguments):
-    settings = site.settings.key_file.with_name("host.toml")
-    return [sys.executable, "-m", "heatprint", "host", "--settings", settings, *arguments]
 
 
 def _page_ms(client, url):

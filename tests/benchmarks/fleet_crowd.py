@@ -12,11 +12,11 @@ import time
 from pathlib import Path
 
 import zmq
-from fleet_sites import add_people, serving
+from fleet_sites import add_doors, add_people, serving
 
 from heatprint.events import Decision
 from heatprint.packing import pack
-from heatprint.sealing import new_secret, public_key
+from heatprint.sealing import public_key
 from heatprint.wire.messages import (
     EVENTS_A_BATCH,
     REPLY,
@@ -28,23 +28,14 @@ from heatprint.wire.messages import (
     Wake,
 )
 from heatprint_edge.sync import connection
-from heatprint_host import audit, doors, removal, terminals
+from heatprint_host import audit, removal, terminals
 
 
 class Terminal:
-    def __init__(self, site, name):
-        doors.add(site, name, allows={"staff": None})
-        invited, secret = terminals.invite(site, name), new_secret()
-        with site.writing() as tx:
-            terminals.admit(tx, invited.terminal, public_key(secret))
+    def __init__(self, site, secret):
         self.socket = connection.dealer(public_key(site.keys.link), secret)
-        self.position, self.backlog, self.sent, self.asking, self.woken = (
-            Position(),
-            0,
-            0,
-            None,
-            False,
-        )
+        self.position, self.backlog, self.sent = Position(), 0, 0
+        self.asking, self.woken = None, False
 
     def report(self, bodies):
         first, count = self.sent + 1, min(self.backlog, EVENTS_A_BATCH)
@@ -73,7 +64,7 @@ class Crowd:
         _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
         resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, 65_536), most))
         zmq.Context.instance().max_sockets = size + 1024
-        self.terminals = [Terminal(site, f"door {number}") for number in range(size)]
+        self.terminals = [Terminal(site, key) for key in add_doors(site, [{"staff": None}] * size)]
         accept = {"outcome": "accept", "score": 41.5, "score_basis": "site", "liveness": "passed"}
         self._bodies = [
             pack(Decision(person=person, held_s=2.1, recorded_utc=time.time(), **accept))

@@ -40,7 +40,7 @@ def measure(site, size, repeats):
         ):
             uplink = Uplink(identity, outbox, replica)
             uplink.start()
-            seconds_until(lambda: terminals.listing(site)[0].current)
+            sync_s = seconds_until(lambda: terminals.listing(site)[0].current)
             enrolls_s = [
                 _enroll_s(site, uplink, replica, *one) for one in enumerate(newcomers, 100)
             ]
@@ -49,6 +49,7 @@ def measure(site, size, repeats):
             uplink.stop()
     return {
         "people": size,
+        "first_sync_of_1000_s": sync_s,
         "enroll_s": statistics.median(enrolls_s[1:]),  # the first loads the matcher
         "revoke_s": statistics.median(revokes_s),
         "later_search_for_lookalikes_s": search_s,
@@ -108,7 +109,7 @@ def _enroll_s(site, uplink, replica, owner, person):
     seconds_until(lambda: admin.get(site, opened).state != "saving")
     with site.writing() as tx:  # the search for lookalikes is timed apart
         tx.update(tables.enrollments, {"id": opened}, state="done")
-    time.sleep(0.5)
+    time.sleep(0.2)  # for that search to stop
     return took_s
 
 

@@ -1,20 +1,22 @@
 """Sites of any size for benchmarks, and their hosts as real processes."""
 
+import copy
 import json
 import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
+from heatprint.sealing import new_secret, public_key
 from heatprint.settings import load_settings
-from heatprint_host import doors, people, rules
+from heatprint_host import doors, people, rules, terminals
 from heatprint_host.records import Details
 from heatprint_host.settings import Settings
 from heatprint_host.site import Site
 
-_SYLLABLES = [c + v for c in "bdfghjklmnprstvz" for v in "aeiou"]
+SYLLABLES = [c + v for c in "bdfghjklmnprstvz" for v in "aeiou"]
 
 
 def new_site(folder: Path, postgresql=None) -> Site:
@@ -36,15 +38,31 @@ def add_people(site, count, group="staff", first_card=0):
     return people.add(site, [Details(_name(card), (card,), (group,)) for card in cards])
 
 
+def add_doors(site, allows):
+    """A door for each set of grants, with a terminal that has joined. Returns their secret keys."""
+    secrets = [new_secret() for _ in allows]
+    with site.writing() as tx:
+        together = copy.copy(site)  # thousands of commits would take longer than the benchmark
+        together.writing = lambda: nullcontext(tx)
+        for number, (grants, secret) in enumerate(zip(allows, secrets, strict=True)):
+            doors.add(together, f"door {number}", allows=grants)
+            invited = terminals.invite(together, f"door {number}")
+            terminals.admit(tx, invited.terminal, public_key(secret))
+    return secrets
+
+
 def _name(number):
-    word = "".join(_SYLLABLES[number * 7919 // 80**place % 80] for place in range(5))
+    word = "".join(SYLLABLES[number * 7919 // 80**place % 80] for place in range(5))
     return f"{word[:4].title()} {word[4:].title()}"
 
 
-def start_host(site):
+def host_command(site, *arguments):
     settings = site.settings.key_file.with_name("host.toml")
-    command = [sys.executable, "-m", "heatprint", "host", "--settings", settings, "serve", "--json"]
-    return subprocess.Popen(command, stdout=subprocess.PIPE)
+    return [sys.executable, "-m", "heatprint", "host", "--settings", settings, *arguments]
+
+
+def start_host(site):
+    return subprocess.Popen(host_command(site, "serve", "--json"), stdout=subprocess.PIPE)
 
 
 @contextmanager

@@ -174,7 +174,7 @@ def stored_site(folder):
 def check_stored_site(site):
     assert people.counts(site) == {"active": 1, "suspended": 1, "revoked": 0, "erased": 1}
     ada = people.find(site, "card:1")
-    assert people.search(site, "love", group="staff") == [ada]
+    assert people.page(site, "love", group="staff").people == [ada]
     assert doors.listing(site)[0].allows == {"guests": "office", "staff": None}
     day = audit.Filter(since_utc=1.79e9, until_utc=1.79e9 + 1)
     assert [entry["person"] for entry in audit.latest(site, day)] == [ada.id]

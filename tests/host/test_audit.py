@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import random
 import re
 import subprocess
 import sys
@@ -19,7 +20,9 @@ from heatprint.sealing import new_secret, public_key
 from heatprint_host import audit, exporting, people, removal, subscribers
 from heatprint_host.daemon import metrics
 from heatprint_host.records import Details
+from heatprint_host.store import log as store_log
 from heatprint_host.store import tables
+from tests.host.console_rig import decision, log
 from tests.host.rig import ACCEPT, Rig, add, entries, free_address
 from tests.support import eventually
 
@@ -149,3 +152,26 @@ def test_metrics(rig):
         server.shutdown()
     assert 'heatprint_events_total{kind="accept"} 1.0' in lines
     assert 'heatprint_terminal_connected{terminal="front"} 1.0' in lines
+
+
+def test_searches_find_what_a_scan_does_although_events_arrive_late(site, monkeypatch):
+    monkeypatch.setattr(store_log, "SPAN", 8)
+    rng = random.Random(0)
+    for step in range(40):
+        times = [1e9 + step - rng.choice([0] * 20 + [15]) for _ in range(rng.randrange(20))]
+        refusals = [(rng.choice([None, "no_match"]), rng.choice("ab"), utc) for utc in times]
+        log(site, *(decision(None, why, door=door, utc=utc) for why, door, utc in refusals))
+    with site.reading() as tx:
+        rows = tx.rows(tables.audit)
+    for _ in range(30):
+        since, until = sorted(1e9 + rng.randrange(-5, 45) for _ in range(2))
+        what, door = rng.choice([None, "reject"]), rng.choice([None, "a"])
+        wanted = {"what": what, "door": door, "since_utc": since, "until_utc": until}
+        expected = [
+            row.number
+            for row in rows
+            if since <= row.utc < until and what in (None, row.what) and door in (None, row.door)
+        ]
+        assert [entry["number"] for entry in entries(site, **wanted)] == expected
+        newest = audit.latest(site, audit.Filter(**wanted), before=300, limit=20)
+        assert [entry["number"] for entry in newest] == [n for n in expected if n < 300][::-1][:20]

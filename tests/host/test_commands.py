@@ -206,6 +206,20 @@ def test_erasing_by_name_never_picks_between_a_leaver_and_their_namesake(host):
     assert "several people" in host("people erase 'Sam Lee' --yes", status=2)
 
 
+@pytest.mark.parametrize(
+    ("bad", "cause"),
+    [("people add 'Bob", "quotation"), ("peple", "No such"), ("people add Bob --card 1", "card 1")],
+)
+def test_a_batch_runs_up_to_its_first_mistake(host, tmp_path, bad, cause):
+    lines = ["# staff", "people add 'Ada #1' --card 1", "", "people revoke 'Ada #1'"]
+    lines += ["people add Zoë --card 1", bad, "people add Never"]
+    (tmp_path / "script").write_text("\r\n".join(lines), encoding="utf-8-sig")
+    said = host(f"batch {tmp_path}/script", status=2).splitlines()
+    assert [line["status"] for line in json_lines("\n".join(said[0:3:2]))] == ["active"] * 2
+    assert "line 6" in said[3] and cause in said[3]
+    assert [one["name"] for one in host("people list")] == ["Zoë", "Ada #1"]
+
+
 def test_a_backup_replaces_nothing(host, tmp_path):
     assert "never replaced" in host(f"backup {tmp_path}/host.key", status=2)
 

@@ -235,7 +235,7 @@ def test_retention_erases_those_who_left_or_stopped_coming(site):
     def erased_after(days, served_days=None):
         while retention.expire(site, now_utc + days * day_s, (served_days or days) * day_s):
             pass
-        return {person.id for person in people.search(site, status="erased")}
+        return {person.id for person in people.page(site, status="erased").people}
 
     assert erased_after(5000, served_days=1) == set()  # the clock is wrong
     assert erased_after(29) == set()

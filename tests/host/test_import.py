@@ -41,7 +41,7 @@ Chen Wei\t0x9\tstaff\t\tx\t\tE2\tActive
 
 
 def stored(site):
-    return [person.details for person in reversed(people.search(site))]
+    return [person.details for person in reversed(people.page(site).people)]
 
 
 @pytest.mark.parametrize(

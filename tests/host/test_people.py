@@ -55,13 +55,13 @@ def test_search_is_by_the_start_of_words_whatever_their_case_or_accents(site):
     assert found(site, "mulx") == found(site, "zoe", group="guests") == found(site, "%") == []
 
 
-def test_pages_cover_everyone_once(site):
-    people.add(site, [Details(f"Person {n}", groups=("staff",)) for n in range(450)])
-    for wanted in ({}, {"text": "person"}, {"group": "staff"}, {"status": "active"}):
-        serials = []
-        while page := people.search(site, **wanted, before=serials[-1] if serials else None):
-            serials += [person.serial for person in page]
-        assert serials == list(range(450, 0, -1))
+def test_pages_cover_everyone_once_however_few_names_each_may_try(site, monkeypatch):
+    monkeypatch.setattr(people, "_MAX_TRIED", 70)
+    people.add(site, [Details("Perry"), *[Details("Person", groups=("staff",))] * 550])
+    for wanted in ({"text": "person"}, {"group": "staff"}, {"text": "per", "group": "staff"}):
+        assert [one.serial for one in people.search(site, **wanted)] == list(range(551, 1, -1))
+    assert people.page(site, "perry") == ([], 482)
+    assert found(site, "perry") == ["Perry"]
 
 
 def test_a_shared_name_needs_an_id(site):

@@ -124,7 +124,7 @@ def test_enrollment_refits_rotation_and_erasure_with_two_hosts_at_work(rig):
     give_hand(site, bob, 2)
     assert rig.enroll(front, ada, [placement(1, visit) for visit in range(4)])[-1].state == "done"
     rotation.rotate(site)
-    assert people.search(site, "love", group="staff")[0].hands == ["right plate"]
+    assert people.page(site, "love", group="staff").people[0].hands == ["right plate"]
     removal.erase(site, bob)
     eventually(lambda: not removal.progress(site, bob).pending)
     assert removal.pending(site) == []

@@ -79,7 +79,7 @@ def test_rotation_under_a_running_host_and_the_end_of_old_backups(rig, tmp_path)
     rotation.rotate(site)
     add(site, "Bob", 2)
     eventually(lambda: front.replica.by_card(2))
-    assert people.find(site, "card:1").id == people.search(site, "love")[0].id == ada
+    assert people.find(site, "card:1").id == people.page(site, "love").people[0].id == ada
     stale = Site(replace(site.settings, key_file=old_keys), "tester")
     with closing(stale), pytest.raises(HeatprintError, match="lacks storage key"):
         people.get(stale, ada)
@@ -206,7 +206,7 @@ def test_restoring_over_a_site_keeps_its_log(site, tmp_path):
     log, anchor = entries(site), audit.verify(site)
     restoring.restore(site, tmp_path / "backup.db", replace=True)
     assert entries(site)[:-1] == log
-    assert people.search(site) == []
+    assert people.page(site).people == []
     audit.verify(site, anchor)
 
 

@@ -77,9 +77,28 @@ class Shelf:
 
     def promote(self, page: Page) -> None:
         """Make what is staged the gallery."""
-        changed = "" if page.whole else "WHERE person IN (SELECT person FROM staged)"
-        self.sql.execute(f"DELETE FROM members {changed}")
-        self.sql.execute(f"DELETE FROM handles {changed}")
+        if page.whole:
+            self.sql.execute("DELETE FROM handles")
+        else:
+            for table in ("members", "handles"):
+                self.sql.execute(f"DELETE FROM {table} WHERE person IN (SELECT person FROM staged)")
+        self._unstage_barred(page.revision.epoch)
+        for row in self.sql.execute("SELECT * FROM staged"):
+            rows = [(self._digest(handle), row[0]) for handle in _handles(self._open(*row))]
+            self.sql.executemany("INSERT INTO handles VALUES (?, ?)", rows)
+        if page.whole:  # the tables change places, which spares the disk a copy of the gallery
+            for old, new in (("members", "former"), ("staged", "members"), ("former", "staged")):
+                self.sql.execute(f"ALTER TABLE {old} RENAME TO {new}")
+            self.put("model", page.model or b"")
+        else:
+            self.sql.execute("INSERT INTO members SELECT * FROM staged")
+        self.sql.execute("DELETE FROM staged")
+
+    def scrub(self) -> None:
+        """Deleted rows are overwritten in the file, but live on in its log until this."""
+        self.sql.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def _unstage_barred(self, epoch: int) -> None:
         self.sql.execute(
             """DELETE FROM staged WHERE sealed IS NULL
             OR EXISTS (SELECT 1 FROM tombstones WHERE subject = person)"""
@@ -87,19 +106,8 @@ class Shelf:
         self.sql.execute(  # a restored host has yet to learn that these people lost access
             """DELETE FROM staged WHERE person IN
             (SELECT substr(subject, 1, instr(subject, '.') - 1) FROM tombstones WHERE epoch < ?)""",
-            (page.revision.epoch,),
+            (epoch,),
         )
-        self.sql.execute("INSERT INTO members SELECT * FROM staged")
-        for row in self.sql.execute("SELECT * FROM staged"):
-            rows = [(self._digest(handle), row[0]) for handle in _handles(self._open(*row))]
-            self.sql.executemany("INSERT INTO handles VALUES (?, ?)", rows)
-        self.sql.execute("DELETE FROM staged")
-        if page.whole:
-            self.put("model", page.model or b"")
-
-    def scrub(self) -> None:
-        """Deleted rows are overwritten in the file, but live on in its log until this."""
-        self.sql.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def _drop(self, people: Iterable[str], *tables: str) -> None:
         for table in tables:

@@ -60,11 +60,11 @@ def on_site(command: Callable[..., None]) -> Callable[..., None]:
     @json_option
     @wraps(command)
     def run(as_json: bool, **arguments: Any) -> None:
-        with closing(Site(settings(), actor())) as site:
-            try:
-                command(site, Output(as_json), **arguments)
-            finally:
-                _warn_if_held(site)
+        site = _open_site()
+        try:
+            command(site, Output(as_json), **arguments)
+        finally:
+            _warn_if_held(site)
 
     return run
 
@@ -100,6 +100,15 @@ def wait_for(read: Callable[[], T], enough: Callable[[T], bool], wait_s: float) 
     while not enough(value := read()) and time.monotonic() < deadline_s:
         time.sleep(_POLL_S)
     return value
+
+
+def _open_site() -> Site:
+    """Once a process, which a batch gains from."""
+    root = click.get_current_context().find_root()
+    if "site" not in root.meta:
+        root.meta["site"] = root.with_resource(closing(Site(settings(), actor())))
+    site: Site = root.meta["site"]
+    return site
 
 
 def _warn_if_held(site: Site) -> None:

@@ -24,7 +24,7 @@ def keys() -> None:
 def backup(site: Site, out: Output, file: Path) -> None:
     """Write the keys under a passphrase. Keep this apart from the database's backups."""
     check_new(file)
-    write_private(file, site.keys.locked(_passphrase(new=True)))
+    write_private(file, Keys.load(site.settings.key_file).locked(_passphrase(new=True)))
     with site.writing() as tx:
         audit.note(tx, "keys_backed_up")
     out.done(f"Wrote {file}.")

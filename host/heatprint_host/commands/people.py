@@ -1,5 +1,5 @@
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from itertools import islice
 from typing import Any, BinaryIO
 
@@ -98,7 +98,7 @@ def change(site: Site, out: Output, who: str, clear: tuple[str, ...], **options:
 def list_(site: Site, out: Output, text: str, limit: int | None, **wanted: Any) -> None:
     """List people, newest first: all, or those with this name, card or reference."""
     out.table(
-        map(_record, islice(_everyone(site, text, wanted), limit)),
+        map(_record, islice(service.search(site, text, **wanted), limit)),
         lambda one: {
             key: one.get(key) for key in ("id", "name", "status", "cards", "groups", "hands")
         },
@@ -170,13 +170,6 @@ def _given(site: Site, options: dict[str, Any]) -> dict[str, Any]:
         zone = rules.time_zone(site)
         given["expires_utc"] = rules.parse_moment(given["expires_utc"], zone, end_of_day=True)
     return given
-
-
-def _everyone(site: Site, text: str, wanted: dict[str, Any]) -> Iterator[Person]:
-    before = None
-    while page := service.search(site, text, before=before, limit=1000, **wanted):
-        yield from page
-        before = page[-1].serial
 
 
 def _record(person: Person) -> dict[str, Any]:

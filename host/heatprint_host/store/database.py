@@ -10,7 +10,7 @@ from sqlalchemy.exc import DBAPIError
 
 from heatprint.disk import locked
 from heatprint.errors import HeatprintError
-from heatprint_host.store.copying import copy_tables
+from heatprint_host.store.copying import ATTACHED, copy_tables
 
 SCHEMA = "0002"  # the newest migration, named here so that opening need not load Alembic
 LOCK_TIMEOUT_S = 30
@@ -26,9 +26,16 @@ class Database:
         self._engine = _sqlite(place) if isinstance(place, Path) else _postgresql(place)
 
     @contextmanager
-    def transaction(self, write: bool) -> Iterator[Connection]:
-        """A reader sees one moment throughout. A writer commits durably, or not at all."""
+    def transaction(self, write: bool, source: Path | None = None) -> Iterator[Connection]:
+        """A reader sees one moment throughout. A writer commits durably, or not at all.
+
+        `source` is a SQLite file that `copy_tables` is to be given.
+        """
         with _faults(), self._engine.connect() as connection:
+            if self.file and source:
+                connection.detach()  # from the pool, so that it closes afterwards
+                connection.exec_driver_sql(f"ATTACH ? AS {ATTACHED}", (str(source),))
+                connection.info[ATTACHED] = True
             if self.file and write:
                 # SQLite's waiters only poll, so a busy writer could keep getting in before them.
                 with locked(self.file.parent):

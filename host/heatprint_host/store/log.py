@@ -1,12 +1,13 @@
 """Searching the audit table."""
 
-from collections.abc import Sequence
-
 import msgspec
 from sqlalchemy import ColumnElement, func, select
 
-from heatprint_host.store.tables import audit
+from heatprint_host.store.tables import audit, spans
 from heatprint_host.store.transaction import Row, Transaction, unindexed
+
+SPAN = 4096
+_INDEXES = (("person",), ("what", "kind"), ("door",))
 
 
 class Filter(msgspec.Struct, frozen=True, kw_only=True):
@@ -18,21 +19,23 @@ class Filter(msgspec.Struct, frozen=True, kw_only=True):
     until_utc: float | None = None
 
 
-def oldest(tx: Transaction, wanted: Filter, after: int, limit: int) -> Sequence[Row]:
-    query = select(audit).where(
-        audit.c.number > after, *_equal(wanted), *_times(wanted, indexed=False)
-    )
-    return tx.fetch(query.order_by(audit.c.number).limit(limit))
+def note_spans(tx: Transaction, after: int) -> None:
+    """Record the spans that the entries after this number have completed."""
+    for last in range(after - after % SPAN + SPAN, tx.head.audited + 1, SPAN):
+        ends = select(func.max(audit.c.number), func.min(audit.c.utc), func.max(audit.c.utc))
+        ends = ends.where(audit.c.number.between(last - SPAN + 1, last))
+        tx.connection.execute(spans.insert().from_select(list(spans.c), ends))
 
 
-def newest(tx: Transaction, wanted: Filter, before: int | None, limit: int) -> Sequence[Row]:
-    first, last = 1, tx.head.audited
-    if times := _times(wanted, indexed=True):  # find where to look, from that index alone
-        ends = select(func.min(audit.c.number + 0), func.max(audit.c.number + 0)).where(*times)
-        first, last = (end or 0 for end in tx.fetch(ends)[0])
-    numbers = audit.c.number.between(first, min(last, before - 1) if before else last)
-    query = select(audit).where(numbers, *_equal(wanted), *_times(wanted, indexed=False))
-    return tx.fetch(query.order_by(audit.c.number.desc()).limit(limit))
+def oldest(tx: Transaction, wanted: Filter, after: int, limit: int) -> list[Row]:
+    runs = [(max(first, after + 1), last) for first, last in _runs(tx, wanted)]
+    return _search(tx, wanted, runs, audit.c.number, limit)
+
+
+def newest(tx: Transaction, wanted: Filter, before: int | None, limit: int) -> list[Row]:
+    end = before - 1 if before else tx.head.audited
+    runs = [(first, min(last, end)) for first, last in reversed(_runs(tx, wanted))]
+    return _search(tx, wanted, runs, audit.c.number.desc(), limit)
 
 
 def last_accept_utc(tx: Transaction, person: str) -> float:
@@ -42,17 +45,55 @@ def last_accept_utc(tx: Transaction, person: str) -> float:
     return tx.fetch(query)[0][0] or 0.0
 
 
-def _equal(wanted: Filter) -> list[ColumnElement[bool]]:
-    """SQLite keeps no statistics here, so it is left only the index that should narrow most."""
-    given = [n for n in ("person", "what", "kind", "door") if getattr(wanted, n) is not None]
-    given.sort(key=lambda name: getattr(wanted, name) in ("accept", "decision"))  # most entries
+def _search(
+    tx: Transaction,
+    wanted: Filter,
+    runs: list[tuple[int, int]],
+    order: ColumnElement[int],
+    limit: int,
+) -> list[Row]:
+    during = _during(wanted, audit.c.utc, audit.c.utc)
+    query = select(audit).where(*_equal(tx, wanted), *during).order_by(order)
+    rows: list[Row] = []
+    for first, last in runs:
+        if first <= last and len(rows) < limit:
+            within = audit.c.number.between(first, last)
+            rows += tx.fetch(query.where(within).limit(limit - len(rows)))
+    return rows
+
+
+def _runs(tx: Transaction, wanted: Filter) -> list[tuple[int, int]]:
+    """The first and last number of each stretch of the log that may hold the wanted times."""
+    end = tx.head.audited
+    during = _during(wanted, spans.c.earliest_utc, spans.c.latest_utc)
+    if not during:
+        return [(1, end)]
+    lasts = tx.fetch(select(spans.c.last).where(*during).order_by(spans.c.last))
+    runs: list[tuple[int, int]] = []
+    for first, last in [*((n - SPAN + 1, n) for (n,) in lasts), (end - end % SPAN + 1, end)]:
+        runs.append((runs.pop()[0] if runs and runs[-1][1] + 1 == first else first, last))
+    return runs
+
+
+def _during(
+    wanted: Filter, earliest: ColumnElement[float], latest: ColumnElement[float]
+) -> list[ColumnElement[bool]]:
+    since = [] if wanted.since_utc is None else [latest >= wanted.since_utc]
+    return since + ([] if wanted.until_utc is None else [earliest < wanted.until_utc])
+
+
+def _equal(tx: Transaction, wanted: Filter) -> list[ColumnElement[bool]]:
+    """Terms that leave the planner only the index which narrows most."""
+    names = ("person", "what", "kind", "door")
+    values = {name: value for name in names if (value := getattr(wanted, name)) is not None}
+    indexes = [[name for name in index if name in values] for index in _INDEXES]
+    choices = {
+        tuple(index): (audit.c.number, [audit.c[name] == values[name] for name in index])
+        for index in indexes
+        if index
+    }
+    lead = tx.rarest(choices) if choices else ()
     return [
-        (audit.c[name] if name == given[0] else unindexed(audit.c[name])) == getattr(wanted, name)
-        for name in given
+        (audit.c[name] if name in lead else unindexed(audit.c[name])) == value
+        for name, value in values.items()
     ]
-
-
-def _times(wanted: Filter, indexed: bool) -> list[ColumnElement[bool]]:
-    utc = audit.c.utc if indexed else audit.c.utc + 0
-    since = [] if wanted.since_utc is None else [utc >= wanted.since_utc]
-    return since + ([] if wanted.until_utc is None else [utc < wanted.until_utc])

@@ -19,7 +19,7 @@ from heatprint_host.store.tables import (
     terminals,
     tombstones,
 )
-from heatprint_host.store.transaction import Row, Transaction, chunks, matching, unindexed
+from heatprint_host.store.transaction import Listed, Row, Transaction, chunks, matching, unindexed
 
 _STONES = select(tombstones, people.c.added).outerjoin(people, people.c.id == tombstones.c.subject)
 
@@ -44,28 +44,33 @@ def people_page(
     limit: int,
 ) -> Sequence[Row]:
     """People who have every one of the handles, newest first."""
-    lists = [(handles.alias(), "digest", digest) for digest in digests]
-    lists += [(memberships.alias(), "group", group)] if group else []  # type: ignore[list-item]
-    # Ordering by the shortest list's own column lets its index be walked, with no sort.
-    few = "active" not in statuses
-    serial = lists[0][0].c.serial if lists and not few else people.c.serial
-    status = people.c.status if few else unindexed(people.c.status)
-    query = select(people).where(status.in_(statuses))
-    for table, column, value in lists:
-        query = query.where(table.c.serial == people.c.serial, table.c[column] == value)
+    lists: dict[object, Listed] = {}
+    for digest in digests:
+        found = handles.alias()
+        lists[digest] = found.c.serial, [found.c.digest == digest]
+    if group:
+        lists[group] = memberships.c.serial, [memberships.c.group == group]
+    if "active" not in statuses:
+        others = people.alias()
+        lists[None] = others.c.serial, [others.c.status.in_(statuses)]
+    # One list is walked along its index, with no sort, and the others are only looked up.
+    serial, key = lists.pop(tx.rarest(lists)) if lists else (people.c.serial, ())
+    query = select(people).where(*key, unindexed(people.c.status).in_(statuses))
+    if key:
+        query = query.where(people.c.serial == serial)
+    query = query.where(*(exists().where(other == serial, *key) for other, key in lists.values()))
     if before is not None:
         query = query.where(serial < before)
     return tx.fetch(query.order_by(serial.desc()).limit(limit))
 
 
-def people_by_status(tx: Transaction) -> dict[str, int]:
-    query = select(people.c.status, func.count()).group_by(people.c.status)
-    return {row[0]: row[1] for row in tx.fetch(query)}
-
-
-def group_sizes(tx: Transaction) -> dict[str, int]:
-    query = select(memberships.c.group, func.count()).group_by(memberships.c.group)
-    return {row[0]: row[1] for row in tx.fetch(query.order_by(memberships.c.group))}
+def group_names(tx: Transaction) -> list[str]:
+    """It hops along the index from one group to the next, however large they are."""
+    first = select(func.min(memberships.c.group).label("name"))
+    walk = first.cte(recursive=True)
+    following = first.where(memberships.c.group > walk.c.name).scalar_subquery()
+    walk = walk.union_all(select(following).where(walk.c.name.is_not(None)))
+    return [name for (name,) in tx.fetch(select(walk)) if name is not None]
 
 
 def changed_people(

@@ -97,7 +97,7 @@ tombstones = Table(
     _always("kind"),
     _always("number", Number, index=True),
     _always("signature", LargeBinary),
-    Column("settled", Number),  # the revision that has no trace of an erased person
+    Column("settled", Number, index=True),  # the revision that completes it, once known
 )
 
 hands = Table(
@@ -209,7 +209,7 @@ audit = Table(
     "audit",
     metadata,
     _key("number", Number),
-    _always("utc", Double, index=True),
+    _always("utc", Double),
     _always("kind"),
     _always("what"),
     Column("door", Text),
@@ -219,8 +219,18 @@ audit = Table(
     _always("hash", LargeBinary),
     Index("audit_by_kind", "kind", "number"),
     Index("audit_by_what", "what", "number", "door", "kind"),
+    Index("audit_by_what_and_kind", "what", "kind", "number", "door"),
     Index("audit_by_door", "door", "number"),
     Index("audit_by_person", "person", "number"),
+)
+
+# The times in each 4,096 entries of the log. Events may arrive late, so these can overlap.
+spans = Table(
+    "spans",
+    metadata,
+    _key("last", Number),
+    _always("earliest_utc", Double),
+    _always("latest_utc", Double),
 )
 
 hosts = Table("hosts", metadata, _key("name"), _always("seen_utc", Double), _always("faults", JSON))

@@ -13,7 +13,9 @@ from heatprint_host.store import tables
 
 T = TypeVar("T")
 Row = _Row[*tuple[Any, ...]]
+Listed = tuple[ColumnElement[int], Sequence[ColumnElement[bool]]]  # an index's order, and its key
 
+_SAMPLED = 20_000
 MAX_IN = 10_000  # values in one IN list; SQLite allows 32,766 in a statement
 
 
@@ -70,6 +72,16 @@ class Transaction:
     def count(self, table: Table, **where: object) -> int:
         query = select(func.count()).select_from(table).where(*matching(table, where))
         return self.connection.execute(query).scalar_one()
+
+    def rarest(self, choices: Mapping[T, Listed]) -> T:
+        """The list that reaches furthest back in so many rows. SQLite keeps no statistics here."""
+
+        def reach(choice: T) -> int:
+            number, terms = choices[choice]
+            query = select(number).where(*terms).order_by(number.desc())
+            return self.connection.scalar(query.offset(_SAMPLED).limit(1)) or 0
+
+        return min(choices, key=reach) if len(choices) > 1 else next(iter(choices))
 
     def insert(self, table: Table, *rows: Mapping[str, object]) -> None:
         if rows:

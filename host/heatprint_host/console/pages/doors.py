@@ -66,7 +66,8 @@ def show(visit: Anyone) -> Response:
     return visit.page(
         "door",
         **standing._asdict(),
-        groups=people.groups(visit.site),
+        groups=people.group_names(visit.site),
+        sizes=people.groups(visit.site, standing.door.allows),
         schedules=rules.schedules(visit.site),
         methods=METHODS,
         entries=log.entries(visit, audit.Filter(door=name), limit=10),

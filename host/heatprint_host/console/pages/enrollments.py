@@ -32,7 +32,7 @@ def show(visit: Admin, opened: str) -> Response:
         is_open=is_open,
         has_picture=is_open and admin.latest_capture(site, opened) is not None,
         names=people.names_of(site, [enrollment.person, *others]),
-        terminal=next((t for t in terminals.listing(site) if t.id == enrollment.terminal), None),
+        terminal=next(iter(terminals.listing(site, id=enrollment.terminal)), None),
     )
 
 

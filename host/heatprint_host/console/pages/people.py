@@ -19,21 +19,20 @@ PAGE = 50
 
 @router.get("/people")
 def listing(visit: Anyone) -> Response:
-    found = people.search(
+    found = people.page(
         visit.site,
         visit["q"][:200],
         group=visit["group"] or None,
         status=visit["status"] or None,
         before=visit.number("before"),
-        limit=PAGE + 1,
+        limit=PAGE,
         by_credential=visit.is_admin,  # or a viewer could try typed ids until one was found
     )
     return visit.page(
         "people",
-        people=found[:PAGE],
-        more=len(found) > PAGE,
+        **found._asdict(),
         counts=people.counts(visit.site),
-        groups=sorted(people.groups(visit.site)),
+        groups=people.group_names(visit.site),
     )
 
 
@@ -54,7 +53,7 @@ def show(visit: Anyone, who: str) -> Response:
         "person",
         person=person,
         progress=removal.progress(site, person.id) if removed else None,
-        groups=sorted(people.groups(site)),
+        groups=people.group_names(site),
         terminals=[one for one in terminals.listing(site) if one.connected],
         enrolling=admin.listing(site, person=person.id, state=states.OPEN),
         entries=log.entries(visit, audit.Filter(person=person.id), limit=10),
