@@ -10,11 +10,11 @@ from pathlib import Path
 
 import numpy as np
 from harness import main
-from joblib import Parallel, delayed
 
 from heatprint.attempt import judge
 from heatprint.camera.hands import find_hands
 from heatprint.captures import Unsuitable
+from heatprint.cores import results_of
 from heatprint.evaluation.metrics import error_rates
 from heatprint.gallery import Gallery
 from heatprint.methods import BEST, method_named
@@ -48,9 +48,13 @@ def usable(method, captures):
     return [features for features in found if not isinstance(features, Unsuitable)]
 
 
-def references(method, cohort, people, visits):
+def captured(cohort, people, visits):
+    return {str(person): [cohort.capture(person, visit) for visit in visits] for person in people}
+
+
+def references(method, captures):
     """As `enroll` would keep them: someone with no usable capture is left out."""
-    found = {str(p): usable(method, (cohort.capture(p, v) for v in range(visits))) for p in people}
+    found = {person: usable(method, own) for person, own in captures.items()}
     return {person: own for person, own in found.items() if own}
 
 
@@ -59,22 +63,24 @@ def points(gallery, probe, most=None):
     return np.array([score.points for score in scores])
 
 
-def plate_eer(name, cohort, galleries):
-    """The mean over galleries of 25 people, each enrolled twice and then tried twice."""
-    method, eers = method_named(name), []
-    for people in np.arange(25 * galleries).reshape(-1, 25).tolist():
-        gallery = Gallery.from_references(method, references(method, cohort, people, 2))
-        distances, genuine = [], []
-        for person, visit in ((person, visit) for person in people for visit in (3, 4)):
-            probes = usable(method, [cohort.capture(person, visit)])
-            distances += list(-points(gallery, probes[0])) if probes else [np.inf] * len(gallery)
-            genuine += [claimed == str(person) for claimed in gallery.templates]
-        eers.append(error_rates(np.array(distances), np.array(genuine)).eer())
-    return float(np.mean(eers))
+def plate_eer(name, enrolled, tried):
+    method = method_named(name)
+    gallery = Gallery.from_references(method, references(method, enrolled))
+    distances, genuine = [], []
+    for person, capture in ((person, each) for person, own in tried.items() for each in own):
+        probes = usable(method, [capture])
+        distances += list(-points(gallery, probes[0])) if probes else [np.inf] * len(gallery)
+        genuine += [claimed == person for claimed in gallery.templates]
+    return error_rates(np.array(distances), np.array(genuine)).eer()
 
 
 def plate_against_paper(cohort, galleries):
-    ours, paper = (plate_eer(name, cohort, galleries) for name in ("rise", "pca-lda"))
+    """The mean over galleries of 25 people, each enrolled twice and then tried twice."""
+    eers = []
+    for people in np.arange(25 * galleries).reshape(-1, 25).tolist():
+        enrolled, tried = captured(cohort, people, (0, 1)), captured(cohort, people, (3, 4))
+        eers.append([plate_eer(name, enrolled, tried) for name in ("rise", "pca-lda")])
+    ours, paper = np.mean(eers, axis=0).tolist()
     return {"tries": 50 * galleries, "rise": ours, "pca-lda": paper, "met": ours <= paper / 3}
 
 
@@ -82,7 +88,8 @@ def camera_against_paper(cohort, galleries, tries, glove=False):
     """Galleries of 30 people with three bare references each. A refusal is an error."""
     methods, errors = [method_named("posed-hemd"), method_named("hemd")], np.zeros(2, int)
     for people in np.arange(30 * galleries).reshape(-1, 30).tolist():
-        enrolled = [Gallery.from_references(m, references(m, cohort, people, 3)) for m in methods]
+        captures = captured(cohort, people, range(3))
+        enrolled = [Gallery.from_references(m, references(m, captures)) for m in methods]
         for person, visit in ((p, 3 + k) for p in people for k in range(tries)):
             capture = cohort.capture(person, visit, glove)
             named = [dict(gallery.identify(capture, 1).candidates) for gallery in enrolled]
@@ -121,7 +128,7 @@ def owners_passing(cohort, galleries):
 def at_the_threshold(cohort, sizes, pool, stranger_count):
     """`pool` people are cut into galleries of each size, with three references a person."""
     method = method_named(BEST["plate" if cohort.subject == "plate" else "camera"])
-    people = list(references(method, cohort, range(max(pool, *sizes)), 3).items())
+    people = list(references(method, captured(cohort, range(max(pool, *sizes)), range(3))).items())
     strangers = usable(
         method, (cohort.capture(FIRST_STRANGER + k, 0) for k in range(stranger_count))
     )
@@ -150,25 +157,25 @@ def measure(quick):
     """Accuracy on simulated people who were not used in tuning."""
     plate, live, traces = USUAL["plate"], USUAL["live hands"], MOVED["traces"]
     galleries, tries = (1, 1) if quick else (4, 4)
-    sizes, pool, strangers = ((1, 3, 25), 25, 40) if quick else ((1, 3, 25), 100, 200)
+    sizes, pool, strangers = ((1, 25), 25, 40) if quick else ((1, 3, 25), 100, 200)
+    threshold = partial(at_the_threshold, pool=pool, stranger_count=strangers)
     jobs = {
-        f"default threshold, {name}": delayed(at_the_threshold)(
-            cohort, sizes if quick else (*sizes, 1000), pool, strangers
-        )
+        f"default threshold, {name}": partial(threshold, cohort, sizes if quick else (*sizes, 1000))
         for name, cohort in USUAL.items()
     }
-    for name, cohort in list(MOVED.items())[: 1 if quick else None]:
-        jobs[f"default threshold, {name}"] = delayed(at_the_threshold)(
-            cohort, sizes, pool, strangers
-        )
-    jobs["plate EER"] = delayed(plate_against_paper)(plate, 2 * galleries)
-    jobs["rank-1 errors, live hands"] = delayed(camera_against_paper)(live, galleries, tries)
+    jobs["plate EER"] = partial(plate_against_paper, plate, 1 if quick else 8)
+    jobs["rank-1 errors, live hands"] = partial(camera_against_paper, live, galleries, tries)
     if not quick:
-        on_traces = partial(delayed(camera_against_paper), traces, galleries, tries)
-        jobs["rank-1 errors, traces"] = on_traces()
-        jobs["rank-1 errors, gloved traces against bare"] = on_traces(glove=True)
-    jobs["five fingers found (real, not simulated)"] = delayed(five_fingers)()
-    return dict(zip(jobs, Parallel(-1)(jobs.values()), strict=True))
+        jobs |= {
+            f"default threshold, {name}": partial(threshold, c, sizes) for name, c in MOVED.items()
+        }
+        on_traces = partial(camera_against_paper, traces, galleries, tries)
+        jobs["rank-1 errors, traces"] = on_traces
+        jobs["rank-1 errors, gloved traces against bare"] = partial(on_traces, glove=True)
+    jobs["five fingers found (real, not simulated)"] = five_fingers
+    used = {"people cut into galleries": pool, "strangers": strangers}
+    figures = results_of(list(jobs.values()), on_all_cores=True)
+    return {"sizes": used, **dict(zip(jobs, figures, strict=True))}
 
 
 if __name__ == "__main__":

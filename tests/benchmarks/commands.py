@@ -6,6 +6,7 @@ import sys
 import tempfile
 import time
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +21,8 @@ from heatprint.simulation.study import Cohort, write_study
 from heatprint.transport import bound_vector
 
 SEED = 300  # nothing was tuned on these people
-HELP_S, IDENTIFY_S = 0.15, 1.5
+HELP_S, IDENTIFY_S, PROTOCOL_S = 0.15, 1.5, 60
+USUAL_CROWD = 10_000
 
 
 def timed(*arguments, repeats=1, target_s=None):
@@ -63,12 +65,33 @@ def crowd(name, hands, count, path):
     return path
 
 
-def on_crowd(gallery, probe, newcomer, repeats):
-    run = partial(timed, repeats=repeats)
+def on_crowd(gallery, probes, newcomer, repeats, target_s):
+    run, identify = partial(timed, repeats=repeats), ["identify", "--gallery", gallery]
     return {
-        "identify": run("identify", "--gallery", gallery, probe, target_s=IDENTIFY_S),
-        "verify": run("verify", "--gallery", gallery, "--as", "crowd-0", probe),
+        "identify": run(*identify, probes[0], target_s=target_s),
+        f"identify {len(probes)} files": timed(*identify, *probes),
+        "verify": run("verify", "--gallery", gallery, "--as", "crowd-0", probes[0]),
         "enroll one more": timed("enroll", "--gallery", gallery, newcomer),
+    }
+
+
+def on_crowds(folder, hands, crowds, repeats):
+    captures = [Cohort("live", SEED).capture(person, 1) for person in range(hands)]
+    probes, figures = study(folder / "probes", "live", 10, 1), {}
+    study(newcomer := folder / "newcomer", "live", 1, 3, SEED + 1)
+    for name, prints in product(("posed-hemd", "hemd"), crowds):
+        gallery = crowd(name, captures, prints, folder / name)
+        target_s = IDENTIFY_S if prints == USUAL_CROWD else None
+        figures[f"{name}, {prints:,} prints"] = on_crowd(
+            gallery, probes, newcomer, repeats, target_s
+        )
+    return figures
+
+
+def on_protocol(folder, kind):
+    return {
+        "simulate": timed("simulate", "--kind", kind, "--seed", SEED, folder),
+        "evaluate": timed("evaluate", folder, target_s=PROTOCOL_S),
     }
 
 
@@ -85,23 +108,20 @@ def on_study(folder, subject, people, repeats):
 
 def measure(quick):
     """Whole processes, with compiled kernels, on simulated hands"""
-    hands, prints, sizes, repeats = (30, 10_000, [5], 2) if quick else (300, 10_000, [5, 100], 5)
+    hands, sizes, repeats = (30, [5], 2) if quick else (300, [5, 100], 5)
+    crowds = [USUAL_CROWD] if quick else [USUAL_CROWD, 10 * USUAL_CROWD]
     figures = {
-        "sizes": {"prints in the crowd": prints, "hands that they are jittered from": hands},
+        "sizes": {"prints": crowds, "hands that they are jittered from": hands, "people": sizes},
         "--help": timed("--help", repeats=10, target_s=HELP_S),
     }
-    captures = [Cohort("live", SEED).capture(person, 1) for person in range(hands)]
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        (probe,) = study(folder / "probe", "live", 1, 1)
-        study(newcomer := folder / "newcomer", "live", 1, 3, SEED + 1)
-        for name in ("posed-hemd", "hemd"):
-            gallery = crowd(name, captures, prints, folder / name)
-            figures[f"{name}, the crowd"] = on_crowd(gallery, probe, newcomer, repeats)
-        for subject in ("plate", "live"):
-            for people in sizes:
-                title = f"{subject}, {people} people of 3 files"
-                figures[title] = on_study(folder / f"{subject}-{people}", subject, people, repeats)
+        figures |= on_crowds(folder, hands, crowds, repeats)
+        for subject, people in product(("plate", "live"), sizes):
+            title = f"{subject}, {people} people of 3 files"
+            figures[title] = on_study(folder / f"{subject}-{people}", subject, people, repeats)
+        for kind in () if quick else ("plate", "trace"):
+            figures[f"the {kind} paper's protocol"] = on_protocol(folder / kind, kind)
     return figures
 
 
