@@ -45,6 +45,11 @@ def test_five_fingers_and_the_side_are_found_on_real_outlines(samples):
     assert np.mean(whole) >= 0.97
 
 
+def test_slender_fingers_are_not_taken_for_a_smaller_hand_that_lacks_one(samples):
+    pared = [255 * (cv2.GaussianBlur(image, (0, 0), 1.6) > 205) for image in outlines(samples)[:26]]
+    assert [len(only_hand(image).fingers) for image in pared] == [5] * 26
+
+
 @pytest.mark.parametrize("name", ["01", "05", "09", "13", "17"])
 def test_both_open_hands_are_found_among_real_sleeves_and_legs(samples, name):
     hands = find_hands(read_capture(samples / "thermal-hands" / f"{name}.png"))

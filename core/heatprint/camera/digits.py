@@ -72,7 +72,8 @@ def _trace(
     right_mm, left_mm = _sides(field, frame, tip_mm - depths_mm * direction, direction)
     widths_mm = right_mm + left_mm
     widths_mm[~_plausible(widths_mm, WIDTHS_MM[digit])] = np.nan
-    likeness = np.exp(-((np.log(widths_mm[_CAP_MM:] / WIDTHS_MM[digit]) / 0.5) ** 4))
+    excess = np.log(widths_mm[_CAP_MM:] / WIDTHS_MM[digit])
+    likeness = np.exp(-((excess / np.where(excess < 0, 0.7, 0.5)) ** 4))  # a light touch is narrow
     support = float(np.nansum(likeness)) / len(likeness)
     return Digit(tip_mm, complex(direction), whole, widths_mm, right_mm - widths_mm / 2, support)
 

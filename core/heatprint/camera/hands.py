@@ -29,6 +29,7 @@ _MOST_PALMS = 24
 _LEAST_MERIT = 30.0
 _GOOD_MERIT = 42.0  # enough to stop looking elsewhere
 _SURE_MERIT = 52.0  # enough to stop looking in other ways
+_SPARE_DIGIT = 7.0
 
 
 def find_hands(footage: Footage, recorder: Recorder | None = None) -> list[Hand]:
@@ -109,8 +110,9 @@ def _settles(hand: Hand, palm: Palm) -> bool:
 
 
 def _distinct(hands: list[Hand]) -> list[Hand]:
+    """Slender fingers also fit a smaller hand that lacks one, so a digit left over counts."""
     kept: list[Hand] = []
-    for hand in sorted(hands, key=lambda hand: -hand.merit):
+    for hand in sorted(hands, key=lambda hand: -hand.merit - _SPARE_DIGIT * len(hand.digits)):
         if not any(other.covers(hand.palm) or hand.covers(other.palm) for other in kept):
             kept.append(hand)
     return kept
