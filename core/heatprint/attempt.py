@@ -118,7 +118,8 @@ class Attempt:
         verdict = probe.verdict(self._candidates, share if self._hasty else 1, look)
         if verdict.accepted and verdict.liveness != "passed":
             verdict = msgspec.structs.replace(verdict, accepted=False, reason="not_live")
-        telling = self._stage > 1 and presentation.cool  # earlier heat takes longer to fade
+        # Earlier heat takes longer to fade, and a faint hand longer to show.
+        telling = self._stage > 1 and presentation.cool and verdict.reason != "low_contrast"
         hopeless = telling and verdict.score and verdict.score.points < _HOPELESS_POINTS
         return verdict if last or hopeless or verdict.accepted else None
 

@@ -65,7 +65,7 @@ class Model:
         chosen = np.random.default_rng(0).permutation(len(people))[:_FITTED_PEOPLE]
         people = [people[index] for index in chosen]
         method = method.for_refitting()
-        scale = fit_scale(method.prior, *_strangers(method, people))
+        scale = fit_scale(method.prior_for(people), *_strangers(method, people))
         return cls(_FORMAT.dump(_Stored(method.name, pack(method.fit(people)), scale)))
 
     def template(self, references: Sequence[Features]) -> Template:

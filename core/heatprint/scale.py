@@ -26,6 +26,10 @@ class Curve(msgspec.Struct, frozen=True):
 
     distances: tuple[float, float, float, float]
 
+    def scaled(self, factor: float) -> "Curve":
+        half, tenth, hundredth, thousandth = (factor * distance for distance in self.distances)
+        return Curve((half, tenth, hundredth, thousandth))
+
     def score(self, distance: float) -> float:
         """Past the last of them the rate falls as a power of the distance; real tails fall faster.
 

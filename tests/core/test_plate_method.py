@@ -85,6 +85,25 @@ def test_owners_pass_and_strangers_do_not(site, rng, how):
     assert passes(site(lambda p: record(touch(p + 100, rng), rng, **how))) == 0
 
 
+@pytest.mark.parametrize("stuck_c", [0.0, 22.0, 45.0])
+def test_stuck_sensors_are_left_out(site, rng, stuck_c):
+    def faulty(person):
+        recording = record(touch(person, rng), rng)
+        recording.celsius.reshape(-1, SENSORS)[:, 5::67] = stuck_c
+        return recording
+
+    assert passes(site(faulty)) >= PEOPLE - 3
+
+
+def test_offsets_are_learned_from_the_readings_before_the_touch(site, rng):
+    def drifted(person):
+        recording = record(replace(touch(person, rng), room_c=27.0), rng, 14, FAST, 1.5)
+        return Recording(recording.celsius + rng.normal(0, 0.15, SHAPE), recording.seconds)
+
+    assert passes(site(drifted)) >= PEOPLE // 2
+    assert passes(site(lambda p: drifted(p + 100))) == 0
+
+
 def test_half_of_the_sensors_are_enough(site, rng):
     verdicts = site(lambda p: subset(record(touch(p, rng), rng), rng.permutation(SENSORS)[:550]))
     assert passes(verdicts) >= PEOPLE - 3
@@ -140,6 +159,13 @@ def test_one_enrolled_person_works_and_errs_toward_rejecting(references, rng, ca
     strangers = [judge(model, record(touch(p, rng), rng), [template]) for p in range(1, 40)]
     assert passes(owner) >= 2 * captures and passes(strangers) == 0
     assert {verdict.score.basis for verdict in owner} == {"prior"}
+
+
+def test_captures_that_hardly_differ_tighten_the_prior_and_none_loosen_it(references, rng):
+    unmoved = touch(0, rng)
+    steady = [RISE.extract(record(unmoved, rng)) for _ in range(3)]
+    assert Model.fit(RISE, [steady]).scale.prior == RISE.prior.scaled(0.75)
+    assert Model.fit(RISE, [[references[0][0], references[1][0]]]).scale.prior == RISE.prior
 
 
 def test_a_large_search_finds_whom_comparing_everyone_would(references, rng):

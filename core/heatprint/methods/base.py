@@ -48,6 +48,10 @@ class Method(ABC, Generic[C, F, B, T]):
     def distances(self, basis: B, probe: F, templates: Sequence[T]) -> np.ndarray:
         """One finite, positive distance a template, low for a match. Never mirrors the probe."""
 
+    def prior_for(self, people: Sequence[Sequence[F]]) -> Curve:
+        """`prior`, or a stricter one if these references show that it is too kind."""
+        return self.prior
+
     def for_refitting(self) -> Self:
         """For fitting often to the same features: it may remember what no basis changes."""
         return self

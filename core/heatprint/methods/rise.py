@@ -1,7 +1,7 @@
 """The default plate method: rise maps, registered within a hand's own play."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple, Self
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from heatprint.captures import Recording, Unsuitable
 from heatprint.methods.base import PlateMethod
-from heatprint.plate.discriminant import Discriminant, fit_discriminant
+from heatprint.plate.discriminant import NEUTRAL, Discriminant, fit_discriminant
 from heatprint.plate.geometry import smoothed
 from heatprint.plate.merging import merged
 from heatprint.plate.registration import MISFIT, misfit, register
@@ -20,6 +20,7 @@ from heatprint.scale import Curve
 
 _FITTED_PEOPLE = 60
 _EDGE_MM = 10.0
+_USUAL_OWN_DISTANCE = 0.07  # between two captures of one hand, where the prior was set
 _SHORTLIST_SPARE, _SHORTLIST_SHARE = 20, 0.005
 _REMEMBERED = 12_000  # templates and comparisons, of 8 and 4 KiB
 
@@ -43,14 +44,20 @@ class Rise(PlateMethod[RiseMap, Discriminant, Surface]):
     def extract(self, capture: Recording) -> RiseMap | Unsuitable:
         return rise_map(capture)
 
+    def prior_for(self, people: Sequence[Sequence[RiseMap]]) -> Curve:
+        """A stranger's distance includes what parts any two touches. Where that is little, as
+        under a soft cover, strangers come nearer too.
+        """
+        own = [one.distance(NEUTRAL) for one in self._with_first_references(people, 0)]
+        steadiness = float(np.median(own)) / _USUAL_OWN_DISTANCE if own else 1.0
+        return self.prior.scaled(min(max(steadiness**0.6, 0.75), 1.0))
+
     def fit(self, people: Sequence[Sequence[RiseMap]]) -> Discriminant:
-        people = [references for references in people if len(references) > 1][:_FITTED_PEOPLE]
-        owners, strangers = [], []
-        for index, (first, *others) in enumerate(people):
-            template, neighbours = self._merged(first), people[index - 1]
-            owners += [self._compared(own, template).residual for own in others[:2]]
-            strangers += [self._compared(other, template).residual for other in neighbours[:2]]
-        return fit_discriminant(np.array(owners), np.array(strangers))
+        owners, strangers = (
+            np.array([one.residual for one in self._with_first_references(people, behind)])
+            for behind in (0, 1)
+        )
+        return fit_discriminant(owners, strangers)
 
     def template(self, basis: Discriminant, references: Sequence[RiseMap]) -> Surface:
         return self._merged(*references)
@@ -73,6 +80,15 @@ class Rise(PlateMethod[RiseMap, Discriminant, Surface]):
 
     def skins(self, probe: RiseMap, template: Surface) -> tuple[RiseMap, Surface]:
         return probe, template
+
+    def _with_first_references(
+        self, people: Sequence[Sequence[RiseMap]], behind: int
+    ) -> Iterator["_Comparison"]:
+        """Each first reference against later ones: its owner's, or those of someone `behind`."""
+        people = [references for references in people if len(references) > 1][:_FITTED_PEOPLE]
+        for index, (first, *_) in enumerate(people):
+            template = self._merged(first)
+            yield from (self._compared(later, template) for later in people[index - behind][1:3])
 
 
 class _Comparison(NamedTuple):

@@ -49,12 +49,18 @@ def could_be_alive(probe: RiseMap) -> bool:
 
 
 def skin_pattern(rise: np.ndarray, growth: np.ndarray) -> np.ndarray:
-    """The skin's relative warmth, inside the hand, less what a cast's outline would also give."""
+    """The skin's relative warmth, inside the hand, less all that a cast would also give.
+
+    That is the outline, and whatever goes with the growth. How much does depends on the plate's
+    lag and leak, so it is fitted: only contact moves both, and a hand has hollows and pads enough.
+    """
     rise = np.maximum(rise, 0.1)
     inside = ((np.minimum(rise, smoothed(rise) + 0.1) - 0.55) / 0.15).clip(0, 1)
-    warmth = np.log(rise) + _RISE_PER_GROWTH * growth / rise
-    outline = np.array([np.ones_like(rise), rise - smoothed(rise)])
-    warmth -= ridge(outline, 1e4 * inside**2, warmth).amounts() @ outline
+    looseness = _RISE_PER_GROWTH * growth / rise
+    near, far = smoothed(looseness), smoothed(looseness, 4)
+    of_cast = np.array([np.ones_like(rise), rise - smoothed(rise), near, far, 5 * near**2])
+    warmth = np.log(rise) + looseness
+    warmth -= ridge(of_cast, 1e4 * inside**2, warmth).amounts() @ of_cast
     return np.asarray(smoothed(warmth * inside) / (smoothed(inside) + 0.1))
 
 
@@ -86,7 +92,7 @@ def pattern(probe: RiseMap, template: Surface) -> Pattern:
 
 def _warmth_ways(laid: Overlay) -> np.ndarray:
     """The owner's pattern first, then all else that moves the rise and not its growth."""
-    gains = np.vstack([_FREE * laid.skin, WARMTHS, 0.12 * laid.skin_scale * FLUSHES])
+    gains = np.vstack([_FREE * laid.skin, WARMTHS, 0.07 * laid.skin_scale * FLUSHES])
     return np.vstack([laid.expected * gains, *laid.timing_doubts(), *laid.leftover_doubts()])
 
 

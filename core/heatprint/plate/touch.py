@@ -6,6 +6,7 @@ import numpy as np
 
 from heatprint.captures import Recording, Unsuitable
 from heatprint.kernels.plate.onset import onset_costs
+from heatprint.plate.faults import offsets_c, stuck
 from heatprint.plate.geometry import COLUMNS, NEIGHBOURS, SENSORS
 from heatprint.plate.readings import Readings
 
@@ -43,6 +44,9 @@ def find_touch(recording: Recording) -> Touch | Unsuitable:
     leftover = warming and _has_leftover(readings, start_s, lag_s, room_c, noise_c)
     if leftover:
         start_s, lag_s = _onset(readings, seen_s, room_c, noise_c, leftover=True)
+    else:
+        errors_c = offsets_c(readings, start_s, room_c, noise_c)[readings.sensors]
+        readings = readings._replace(celsius=readings.celsius - errors_c)
     readings = readings.until(max(start_s, readings.seconds.min()) + LONGEST_S)
     warming = warming and (leftover or _warms_as_a_whole(readings, room_c, noise_c))
     return Touch(readings, start_s, lag_s, room_c, noise_c, warming, leftover)
@@ -59,6 +63,7 @@ def _by_sensor(recording: Recording) -> Readings:
     seconds = recording.seconds.reshape(-1, SENSORS).T
     # Outside the plate's range a reading is a fault. NaN fails both comparisons.
     read = (celsius > -10) & (celsius < 60) & np.isfinite(seconds)
+    read[stuck(np.where(read, celsius, np.nan).T)] = False
     return Readings(np.nonzero(read)[0], celsius[read].astype(float), seconds[read].astype(float))
 
 

@@ -1,0 +1,38 @@
+"""What has gone wrong with single sensors since the plate was calibrated."""
+
+import numpy as np
+
+from heatprint.plate.geometry import NEIGHBOURS, SENSORS
+from heatprint.plate.readings import Readings
+
+_STILL_C = 0.25
+_APART_C = 1.5
+_LEAST_REPEATS = 30
+
+
+def stuck(celsius: np.ndarray) -> np.ndarray:
+    """From (scans, SENSORS). Heat spreads, so no sound sensor stays put, far from all around it."""
+    lowest_c, highest_c = np.fmin.reduce(celsius), np.fmax.reduce(celsius)
+    own = np.flatnonzero((highest_c - lowest_c < _STILL_C) & (np.isfinite(celsius).sum(axis=0) > 1))
+    around = NEIGHBOURS[:, own]
+    above_c = np.where(around == own, np.nan, highest_c[around] - highest_c[own])
+    needed = np.maximum(np.isfinite(above_c).sum(axis=0) - 1, 3)  # one neighbour may be stuck too
+    apart = np.maximum((above_c > _APART_C).sum(axis=0), (above_c < -_APART_C).sum(axis=0))
+    return np.bincount(own[apart >= needed], minlength=SENSORS) > 0
+
+
+def offsets_c(readings: Readings, touch_s: float, room_c: float, spread_c: float) -> np.ndarray:
+    """Each sensor's own error, as far as its readings before the touch tell it from noise.
+
+    `spread_c` is that of untouched readings, which holds both. Readings are ordered by sensor.
+    """
+    sensors, excess_c = readings.sensors, readings.celsius - room_c
+    idle = np.abs(excess_c) < 4 * spread_c
+    steps_c = np.diff(excess_c)[idle[1:] & idle[:-1] & (np.diff(sensors) == 0)]
+    if len(steps_c) < _LEAST_REPEATS:
+        return np.zeros(SENSORS)
+    noise = np.mean(steps_c**2) / 2 + 1e-6
+    lasting = max(spread_c**2 - noise, 0.0)
+    before = idle & (readings.seconds < touch_s)
+    sums_c, counts = (np.bincount(sensors, v, SENSORS) for v in (before * excess_c, before))
+    return np.asarray(sums_c * lasting / (counts * lasting + noise))
