@@ -12,7 +12,9 @@ from heatprint.camera.outline import values_at
 FREE_MM = np.array([0.45, 0.68, 0.7, 0.7, 0.66]) * LENGTHS_MM
 
 _CAP_MM = 6  # nearer the tip than this, a digit is rounding off
-_ACROSS_MM = np.arange(18.0)
+DEPTHS_MM = np.arange(FREE_MM.max())  # back from a tip
+# Right and left, digit, depth, and step outward from the axis.
+_RUNGS_MM = np.multiply.outer([[[1j]], [[-1j]]], np.arange(18)) - DEPTHS_MM[:, None]
 _PASSES = 2
 _TAPER = 0.065  # width gained for each millimetre back from the tip
 _MOST_BULGE = 0.21  # as a share of the usual width
@@ -20,7 +22,7 @@ _MOST_BULGE = 0.21  # as a share of the usual width
 
 @dataclass(frozen=True)
 class Digit:
-    """The arrays have a value for each millimetre back from the tip, or NaN for none."""
+    """The arrays have a value for each of `DEPTHS_MM`, or NaN for none."""
 
     tip_mm: complex
     direction: complex
@@ -31,11 +33,26 @@ class Digit:
 
 
 def trace_digits(field: np.ndarray, naming: Naming) -> dict[int, Digit]:
-    digits = {}
-    for digit, tip in naming.tips.items():
-        point, ahead = naming.frame.to_hand(np.array([tip.point, tip.point + tip.direction]))
-        digits[digit] = _trace(field, naming.frame, digit, point, unit(ahead - point))
-    return digits
+    """All digits at once, a row each, since numpy's cost here is by the call."""
+    numbers, frame = list(naming.tips), naming.frame
+    ends = np.array([[tip.point, tip.point + tip.direction] for tip in naming.tips.values()])
+    tips_mm, ahead_mm = np.hsplit(frame.to_hand(ends), 2)
+    directions, usual_mm = unit(ahead_mm - tips_mm), WIDTHS_MM[numbers, None]
+    free = DEPTHS_MM < FREE_MM[numbers, None]
+    for _ in range(_PASSES):
+        sides_mm = _sides(field, frame, tips_mm, directions, free)
+        aside_mm, slopes = _midlines(*sides_mm, usual_mm)
+        tips_mm += 1j * directions * aside_mm
+        directions = unit(directions * (1 - 1j * slopes))
+    overshoot_mm = _overshoots(field, frame, tips_mm, directions)
+    whole = np.isfinite(overshoot_mm)
+    standard_mm = LENGTHS_MM[numbers, None] - abs(tips_mm - KNUCKLES_MM[numbers, None])
+    tips_mm += directions * np.where(whole, overshoot_mm, np.maximum(standard_mm, 0))
+    right_mm, left_mm = _sides(field, frame, tips_mm, directions, free)
+    widths_mm = np.where(_plausible(right_mm + left_mm, usual_mm), right_mm + left_mm, np.nan)
+    centres_mm, support = right_mm - widths_mm / 2, _support(widths_mm / usual_mm, free)
+    rows = tips_mm.flat, directions.flat, whole.flat, widths_mm, centres_mm, support.tolist()
+    return dict(zip(numbers, map(Digit, *rows), strict=True))
 
 
 def sample(field: np.ndarray, frame: Frame, points_mm: np.ndarray) -> np.ndarray:
@@ -44,6 +61,11 @@ def sample(field: np.ndarray, frame: Frame, points_mm: np.ndarray) -> np.ndarray
     rows, columns = field.shape
     seen = (abs(2 * points.real + 1 - columns) < columns) & (abs(2 * points.imag + 1 - rows) < rows)
     return np.where(seen, values_at(field, points), np.nan)
+
+
+def known(values: np.ndarray) -> np.ndarray:
+    """Zero in place of NaN. `np.nan_to_num` takes five times as long."""
+    return np.where(np.isnan(values), 0, values)
 
 
 def exits(values: np.ndarray) -> np.ndarray:
@@ -55,58 +77,47 @@ def exits(values: np.ndarray) -> np.ndarray:
     return np.asarray(steps.reshape(values.shape[:-1]))
 
 
-def _trace(
-    field: np.ndarray, frame: Frame, digit: int, tip_mm: complex, direction: np.ndarray
-) -> Digit:
-    depths_mm = np.arange(FREE_MM[digit])
-    for _ in range(_PASSES):
-        sides_mm = _sides(field, frame, tip_mm - depths_mm * direction, direction)
-        aside_mm, slope = _midline(sides_mm, WIDTHS_MM[digit])
-        tip_mm, direction = tip_mm + 1j * direction * aside_mm, unit(direction * (1 - 1j * slope))
-    ahead_mm = np.arange(-8, 9) + 1j * np.array([[-2], [0], [2]])
-    overshoot_mm = exits(sample(field, frame, tip_mm + ahead_mm * direction)).mean() - 8
-    whole = bool(np.isfinite(overshoot_mm))
-    if not whole:  # then take it to be of the standard length
-        overshoot_mm = max(LENGTHS_MM[digit] - abs(tip_mm - KNUCKLES_MM[digit]), 0)
-    tip_mm += direction * overshoot_mm
-    right_mm, left_mm = _sides(field, frame, tip_mm - depths_mm * direction, direction)
-    widths_mm = right_mm + left_mm
-    widths_mm[~_plausible(widths_mm, WIDTHS_MM[digit])] = np.nan
-    excess = np.log(widths_mm[_CAP_MM:] / WIDTHS_MM[digit])
-    likeness = np.exp(-((excess / np.where(excess < 0, 0.7, 0.5)) ** 4))  # a light touch is narrow
-    support = float(np.nansum(likeness)) / len(likeness)
-    return Digit(tip_mm, complex(direction), whole, widths_mm, right_mm - widths_mm / 2, support)
-
-
 def _sides(
-    field: np.ndarray, frame: Frame, axis_mm: np.ndarray, direction: np.ndarray
+    field: np.ndarray, frame: Frame, tips_mm: np.ndarray, directions: np.ndarray, free: np.ndarray
 ) -> np.ndarray:
-    """How far the edge is to the right and to the left of each point of an axis."""
-    across_mm = 1j * direction * np.concatenate([_ACROSS_MM, -_ACROSS_MM])
-    values = sample(field, frame, axis_mm[:, None] + across_mm)
-    return exits(values.reshape(len(axis_mm), 2, -1)).T
+    """How far the edge is to the right of each axis, and to the left, where the digit is free."""
+    points_mm = tips_mm[..., None] + directions[..., None] * _RUNGS_MM
+    return np.where(free, exits(sample(field, frame, points_mm)), np.nan)
 
 
-def _plausible(widths_mm: np.ndarray, usual_mm: float) -> np.ndarray:
+def _overshoots(
+    field: np.ndarray, frame: Frame, tips_mm: np.ndarray, directions: np.ndarray
+) -> np.ndarray:
+    """How far ahead each digit really ends, or NaN if that is outside the picture."""
+    ahead_mm = np.arange(-8, 9) + 1j * np.array([[-2], [0], [2]])
+    points_mm = tips_mm[..., None] + directions[..., None] * ahead_mm
+    return np.asarray(exits(sample(field, frame, points_mm)).mean(axis=1, keepdims=True) - 8)
+
+
+def _plausible(widths_mm: np.ndarray, usual_mm: np.ndarray) -> np.ndarray:
     """A digit widens slowly. Where it does so suddenly, it has run into a neighbour."""
     possible = (widths_mm > 0.4 * usual_mm) & (widths_mm < 1.55 * usual_mm)
-    untapered_mm = widths_mm - _TAPER * np.arange(len(widths_mm))
-    seen_mm = np.sort(untapered_mm[possible])
-    own_mm = seen_mm[len(seen_mm) // 2] if len(seen_mm) else 0.0
-    return np.asarray(possible & (untapered_mm < own_mm + _MOST_BULGE * usual_mm))
+    untapered_mm = widths_mm - _TAPER * DEPTHS_MM
+    seen_mm = np.sort(np.where(possible, untapered_mm, np.inf))
+    median_mm = seen_mm[np.arange(len(seen_mm)), possible.sum(axis=1) // 2, None]
+    return np.asarray(possible & (untapered_mm < median_mm + _MOST_BULGE * usual_mm))
 
 
-def _midline(sides_mm: np.ndarray, usual_mm: float) -> tuple[float, float]:
-    """The offset and slope of a line through the middle. One free side serves, at a pinch."""
-    right_mm, left_mm = sides_mm
-    depths_mm = np.arange(len(right_mm))
+def _midlines(right_mm: np.ndarray, left_mm: np.ndarray, usual_mm: np.ndarray) -> np.ndarray:
+    """The offsets and slopes of lines through the middles. One free side serves, at a pinch."""
     both = _plausible(right_mm + left_mm, usual_mm)
-    half_mm = usual_mm * (0.4 + 0.002 * depths_mm)
+    half_mm = usual_mm * (0.4 + 0.002 * DEPTHS_MM)
     by_one = np.where(np.fmin(right_mm, left_mm) == right_mm, right_mm - half_mm, half_mm - left_mm)
     centres_mm = np.where(both, (right_mm - left_mm) / 2, by_one)
-    weights = np.where(both, 1.0, 0.1) * np.isfinite(centres_mm) * (depths_mm >= _CAP_MM)
-    design = np.array([np.ones(len(depths_mm)), depths_mm])
-    # With nothing to go by, the line stays where it is.
-    normal = (design * weights) @ design.T + np.diag([0.01, 30.0])
-    aside_mm, slope = np.linalg.solve(normal, (design * weights) @ np.nan_to_num(centres_mm))
-    return aside_mm, slope
+    weights = np.where(both, 1.0, 0.1) * np.isfinite(centres_mm) * (DEPTHS_MM >= _CAP_MM)
+    design = DEPTHS_MM ** np.array([[0], [1]])
+    weighted = weights[:, None] * design
+    # With nothing to go by, a line stays where it is.
+    normal = weighted @ design.T + np.diag([0.01, 30.0])
+    return np.linalg.solve(normal, weighted @ known(centres_mm)[..., None]).swapaxes(0, 1)
+
+
+def _support(relative_widths: np.ndarray, free: np.ndarray) -> np.ndarray:
+    excess = np.log(relative_widths[:, _CAP_MM:])
+    likeness = np.exp(-((excess / np.where(excess < 0, 0.7, 0.5)) ** 4))  # a light touch is narrow
+    return np.asarray(known(likeness).sum(axis=1) / free[:, _CAP_MM:].sum(axis=1))

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from heatprint.camera import anatomy
-from heatprint.camera.digits import Digit, sample, trace_digits
+from heatprint.camera.digits import Digit, known, sample, trace_digits
 from heatprint.camera.naming import Frame, Naming
 from heatprint.camera.outline import Closeup, values_at
 from heatprint.camera.palms import Palm
@@ -67,7 +67,7 @@ class Hand:
     @property
     def hollowness(self) -> float:
         """0 for an evenly warm palm, and 1 for a print whose middle never touched."""
-        rise = np.nan_to_num(sample(self.closeup.rise, self.naming.frame, PALM_GRID_MM))
+        rise = known(sample(self.closeup.rise, self.naming.frame, PALM_GRID_MM))
         low, high = np.percentile(rise, [5, 90])
         return float(np.clip(1 - low / max(high, 1e-9), 0, 1))
 

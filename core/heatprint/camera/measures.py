@@ -3,7 +3,7 @@
 import numpy as np
 
 from heatprint.camera.anatomy import DIRECTIONS, KNUCKLES_MM, LENGTHS_MM, VALLEYS_MM, unit
-from heatprint.camera.digits import Digit, exits, sample
+from heatprint.camera.digits import DEPTHS_MM, FREE_MM, Digit, exits, known, sample
 from heatprint.camera.gauges import (
     CURVES,
     DIGIT,
@@ -24,6 +24,7 @@ _SHORTEST_MM = np.array([28.0, 11.0, 11.0, 11.0, 14.0])
 _CREASE_MM = 6.0  # how far out a width may be, where nothing of the digit shows
 _THUMB_CLEAR = np.radians(27)
 _PALM_SEARCH_MM = np.arange(-12.0, 15.0)
+_STATION_WEIGHTS = [np.clip(4.5 - abs(DEPTHS_MM - at[:, None]), 0, 1) for at in STATIONS_MM]
 
 
 def measure(hand: Hand, mm_per_pixel: float | None) -> tuple[np.ndarray, np.ndarray]:
@@ -58,7 +59,7 @@ def _read_gauges(hand: Hand) -> tuple[np.ndarray, np.ndarray]:
             values[valley], doubts[valley] = _valley(hand, number)
     values[KIND == "palm"] = _palm_edges(hand)
     doubts[np.isnan(values)] = np.inf
-    return np.nan_to_num(values - STANDARD_MM), doubts
+    return known(values - STANDARD_MM), doubts
 
 
 def _digit_measures(number: int, digit: Digit) -> dict[str, np.ndarray | float]:
@@ -81,18 +82,18 @@ def _digit_measures(number: int, digit: Digit) -> dict[str, np.ndarray | float]:
 
 def _at_stations(number: int, profile_mm: np.ndarray) -> np.ndarray:
     """The mean around each station, or NaN if much of that stretch is hidden."""
-    offsets_mm = np.arange(len(profile_mm)) - STATIONS_MM[number][:, None]
-    weights = np.clip(4.5 - np.abs(offsets_mm), 0, 1)
+    weights = _STATION_WEIGHTS[number]
     seen = weights @ np.isfinite(profile_mm)
-    return np.asarray(weights @ np.nan_to_num(profile_mm) / np.where(seen > 6, seen, np.nan))
+    return np.asarray(weights @ known(profile_mm) / np.where(seen > 6, seen, np.nan))
 
 
 def _crease_doubts(hand: Hand, number: int) -> np.ndarray:
     """Where a digit is much fainter than just before and after, its edge was only bridged."""
     digit = hand.digits[number]
-    axis_mm = digit.tip_mm - np.arange(len(digit.widths_mm)) * digit.direction
-    rise = np.nan_to_num(sample(hand.closeup.rise, hand.naming.frame, axis_mm))
-    flanks = np.minimum(np.maximum.accumulate(rise), np.maximum.accumulate(rise[::-1])[::-1])
+    axis_mm = digit.tip_mm - DEPTHS_MM * digit.direction
+    rise = known(sample(hand.closeup.rise, hand.naming.frame, axis_mm))
+    rise[FREE_MM[number] <= DEPTHS_MM] = np.nan
+    flanks = np.minimum(np.fmax.accumulate(rise), np.fmax.accumulate(rise[::-1])[::-1])
     dips = _at_stations(number, np.clip(1 - rise / np.maximum(flanks, 1e-9), 0, 1))
     return np.asarray(np.maximum(_CREASE_MM * (dips - 0.12), 0) ** 2)
 
@@ -106,7 +107,7 @@ def _valley(hand: Hand, number: int) -> tuple[float, float]:
         d.tip_mm + d.direction * ((levels_mm - d.tip_mm) / ahead).real / (d.direction / ahead).real
         for d in pair
     )
-    rungs_mm = np.linspace(left_mm, right_mm, 25, axis=1)
+    rungs_mm = left_mm[:, None] + np.outer(right_mm - left_mm, np.arange(25) / 24)
     field = sample(hand.field, hand.naming.frame, rungs_mm)
     lowest = field.min(axis=1)
     floors = np.flatnonzero((lowest[:-1] <= 0) & (lowest[1:] > 0))

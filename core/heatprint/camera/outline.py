@@ -102,7 +102,8 @@ def smoothed(loop: np.ndarray, sigma: float) -> np.ndarray:
 
 def values_at(image: np.ndarray, points: np.ndarray) -> np.ndarray:
     """The image between its pixels, and beyond them as at its border."""
-    x, y = (np.atleast_2d(part).astype(np.float32) for part in (points.real, points.imag))
+    rows = points.reshape(-1, points.shape[-1])
+    x, y = rows.real.astype(np.float32), rows.imag.astype(np.float32)
     values = cv2.remap(image, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     return values.reshape(points.shape)
 

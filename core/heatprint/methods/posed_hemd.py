@@ -12,7 +12,7 @@ from heatprint.camera.hands import largest_hand
 from heatprint.camera.measures import measure, softness
 from heatprint.camera.pose import posed_outline
 from heatprint.captures import Footage, Unsuitable
-from heatprint.methods.base import Method
+from heatprint.methods.base import Method, Searcher
 from heatprint.scale import Curve
 from heatprint.transport import EmdIndex, bound_vector, emd
 
@@ -79,7 +79,7 @@ class PosedHemd(Method[Footage, Shape, Spreads, Shapes]):
 
     def distances(self, basis: Spreads, probe: Shape, templates: Sequence[Shapes]) -> np.ndarray:
         owners, shapes = _flattened(templates)
-        geometry, share = _geometry(basis, probe, shapes)
+        geometry, share = _geometry(basis, probe, _stacked(shapes))
         emds_mm = np.array([emd(probe.points, shape.points) for shape in shapes])
         evidence = geometry + share * _outline_evidence(emds_mm)
         other_hand = np.array([shape.left != probe.left for shape in shapes], bool)
@@ -88,22 +88,30 @@ class PosedHemd(Method[Footage, Shape, Spreads, Shapes]):
         np.maximum.at(best, owners, evidence)
         return _distance(best)
 
+    def searcher(self, basis: Spreads, templates: Sequence[Shapes]) -> Searcher[Shape]:
+        owners, shapes = _flattened(templates)
+        stacked = _stacked(shapes)
+        index = EmdIndex([s.points for s in shapes], vectors=[s.bounds for s in shapes])
+
+        def search(probe: Shape, top: int) -> list[tuple[int, float]]:
+            """Exact: shapes are tried by the most evidence they could have, while any may place."""
+            geometry, share = _geometry(basis, probe, stacked)
+            ceilings = geometry + share * _outline_evidence(index.lower_bounds(probe.points))
+            best: dict[int, float] = {}
+            for i in np.argsort(-ceilings, kind="stable"):
+                if len(best) >= top and ceilings[i] < sorted(best.values())[-top]:
+                    break
+                outline = share[i] * _outline_evidence(emd(probe.points, shapes[i].points))
+                best[owners[i]] = max(geometry[i] + outline, best.get(owners[i], -np.inf))
+            ranked = sorted(best, key=lambda owner: (-best[owner], owner))[:top]
+            return [(owner, float(_distance(best[owner]))) for owner in ranked]
+
+        return search
+
     def nearest(
         self, basis: Spreads, probe: Shape, templates: Sequence[Shapes], top: int
     ) -> list[tuple[int, float]]:
-        """Exact: shapes are tried by the most evidence they could have, until none could place."""
-        owners, shapes = _flattened(templates)
-        geometry, share = _geometry(basis, probe, shapes)
-        index = EmdIndex([s.points for s in shapes], vectors=[s.bounds for s in shapes])
-        ceilings = geometry + share * _outline_evidence(index.lower_bounds(probe.points))
-        best: dict[int, float] = {}
-        for i in np.argsort(-ceilings, kind="stable"):
-            if len(best) >= top and ceilings[i] < sorted(best.values())[-top]:
-                break
-            outline = _outline_evidence(emd(probe.points, shapes[i].points))
-            best[owners[i]] = max(geometry[i] + share[i] * outline, best.get(owners[i], -np.inf))
-        ranked = sorted(best, key=lambda owner: (-best[owner], owner))[:top]
-        return [(owner, float(_distance(best[owner]))) for owner in ranked]
+        return self.searcher(basis, templates)(probe, top)
 
 
 def _flattened(templates: Sequence[Shapes]) -> tuple[list[int], list[Shape]]:
@@ -117,9 +125,9 @@ def _stacked(shapes: Sequence[Shape]) -> Pairs:
     return Pairs(values, doubts, np.array([shape.softness for shape in shapes], int))
 
 
-def _pairs(these: Sequence[Shape], those: Sequence[Shape]) -> Pairs:
+def _pairs(these: Sequence[Shape], b: Pairs) -> Pairs:
     """Row by row, or one shape against many."""
-    a, b = _stacked(these), _stacked(those)
+    a = _stacked(these)
     return Pairs(
         a.differences - b.differences, a.doubts + b.doubts, np.maximum(a.softness, b.softness)
     )
@@ -127,14 +135,12 @@ def _pairs(these: Sequence[Shape], those: Sequence[Shape]) -> Pairs:
 
 def _sampled(couples: list[tuple[Shape, Shape]]) -> Pairs:
     couples = couples[:_MOST_PAIRS]
-    return _pairs([a for a, _ in couples], [b for _, b in couples])
+    return _pairs([a for a, _ in couples], _stacked([b for _, b in couples]))
 
 
-def _geometry(
-    spreads: Spreads, probe: Shape, shapes: Sequence[Shape]
-) -> tuple[np.ndarray, np.ndarray]:
+def _geometry(spreads: Spreads, probe: Shape, stacked: Pairs) -> tuple[np.ndarray, np.ndarray]:
     """The evidence of the measures, and the share of them that both hands have."""
-    pairs = _pairs([probe], shapes)
+    pairs = _pairs([probe], stacked)
     evidence = weigh(pairs, spreads) - caution(probe.values, spreads)
     return evidence, np.isfinite(pairs.doubts).mean(axis=1)
 
@@ -149,7 +155,7 @@ def _distance(evidence: np.ndarray | float) -> np.ndarray:
 
 def _agrees(spreads: Spreads, reference: Shape, group: list[Shape]) -> bool:
     alike = (reference.left, reference.softness) == (group[0].left, group[0].softness)
-    return alike and weigh(_pairs([reference], group), spreads).max() > _DISAGREEMENT
+    return alike and weigh(_pairs([reference], _stacked(group)), spreads).max() > _DISAGREEMENT
 
 
 def _merged(group: list[Shape]) -> Shape:
