@@ -38,10 +38,10 @@ def trace_digits(field: np.ndarray, naming: Naming) -> dict[int, Digit]:
     ends = np.array([[tip.point, tip.point + tip.direction] for tip in naming.tips.values()])
     tips_mm, ahead_mm = np.hsplit(frame.to_hand(ends), 2)
     directions, usual_mm = unit(ahead_mm - tips_mm), WIDTHS_MM[numbers, None]
-    free = DEPTHS_MM < FREE_MM[numbers, None]
+    free = FREE_MM[numbers, None] > DEPTHS_MM
     for _ in range(_PASSES):
         sides_mm = _sides(field, frame, tips_mm, directions, free)
-        aside_mm, slopes = _midlines(*sides_mm, usual_mm)
+        aside_mm, slopes = _midlines(sides_mm, usual_mm)
         tips_mm += 1j * directions * aside_mm
         directions = unit(directions * (1 - 1j * slopes))
     overshoot_mm = _overshoots(field, frame, tips_mm, directions)
@@ -103,8 +103,9 @@ def _plausible(widths_mm: np.ndarray, usual_mm: np.ndarray) -> np.ndarray:
     return np.asarray(possible & (untapered_mm < median_mm + _MOST_BULGE * usual_mm))
 
 
-def _midlines(right_mm: np.ndarray, left_mm: np.ndarray, usual_mm: np.ndarray) -> np.ndarray:
+def _midlines(sides_mm: np.ndarray, usual_mm: np.ndarray) -> np.ndarray:
     """The offsets and slopes of lines through the middles. One free side serves, at a pinch."""
+    right_mm, left_mm = sides_mm
     both = _plausible(right_mm + left_mm, usual_mm)
     half_mm = usual_mm * (0.4 + 0.002 * DEPTHS_MM)
     by_one = np.where(np.fmin(right_mm, left_mm) == right_mm, right_mm - half_mm, half_mm - left_mm)
