@@ -10,7 +10,7 @@ import msgspec
 from heatprint.errors import HeatprintError
 from heatprint.plate.calibration import Calibration
 from heatprint_edge.drivers.door_board import DoorBoard
-from heatprint_edge.drivers.link import load_key
+from heatprint_edge.drivers.link import Unpaired, load_key
 from heatprint_edge.drivers.plate import Plate
 from heatprint_edge.settings import Settings
 from heatprint_edge.status import WARNINGS, Status, ask_status
@@ -111,6 +111,8 @@ def _check_door_board(settings: Settings) -> None:
 def _try(name: str, check: Callable[[Settings], object], settings: Settings) -> Finding:
     try:
         check(settings)
+    except Unpaired as error:
+        return Finding(name, "fault", str(error), "Pair the board, with the daemon stopped.")
     except (HeatprintError, OSError) as error:
         return _finding(name, str(error))
     return _finding(name, None)

@@ -174,6 +174,7 @@ def test_the_plate_emulator_takes_commands():
     ):
         assert send("play missing.npz").startswith("error")
         assert "silicone" in send("fake wax 3")
+        assert (send("wait soon"), send("wait 60")) == ("error: soon is not a whole number", "ok")
         assert send("fake metal 3") == send("lift") == send("touch 3") == "ok"
         eventually(lambda: plate.read(np.arange(1012)).celsius.max() > 23)
         send("unplug")

@@ -26,6 +26,8 @@ from heatprint_edge.emulators.serial_board import SerialBoard
 
 _Commands = dict[str, Callable[..., object]]
 
+_LONGEST_WAIT_S = 300  # well within one turn of the plate's ticks
+
 _port = click.argument("port", type=click.Path(dir_okay=False, path_type=Path))
 _key_file = click.option(
     "--key-file",
@@ -57,6 +59,7 @@ def plate(port: Path, key_file: Path, sensor_ms: float, room_c: float, seed: int
     fake KIND PERSON   room, silicone, metal, water-glove or flat
     play FILE          a recording; --room-c should be the room that it was made in
     lift
+    wait SECONDS       skip up to 300 s, as while the plate cools
     unplug | plug | babble [on|off]
     """
     settings = PlateSettings(sensor_s=sensor_ms / 1000, room_c=room_c)
@@ -64,7 +67,7 @@ def plate(port: Path, key_file: Path, sensor_ms: float, room_c: float, seed: int
     rng = np.random.default_rng(seed)
 
     def arrive(person: str) -> tuple[Person, Visit]:
-        return Person.random(int(person)), replace(Visit.random(rng), room_c=room_c)
+        return Person.random(_whole(person)), replace(Visit.random(rng), room_c=room_c)
 
     def fake(kind: str, person: str) -> None:
         if kind not in FAKES:
@@ -76,6 +79,7 @@ def plate(port: Path, key_file: Path, sensor_ms: float, room_c: float, seed: int
         "fake": fake,
         "play": lambda file: board.touch(_recording(Path(file))),
         "lift": board.lift,
+        "wait": lambda seconds: board.jump(min(_whole(seconds), _LONGEST_WAIT_S)),
     }
     _serve(board, key_file, commands)
 
@@ -96,7 +100,7 @@ def door(port: Path, key_file: Path) -> None:
     """
     board = DoorEmulator(port, _stored_key(key_file))
     commands: _Commands = {
-        "card": lambda number, bits="26": board.swipe(int(number), int(bits)),
+        "card": lambda number, bits="26": board.swipe(_whole(number), _whole(bits)),
         "keys": board.type,
         "exit": board.press_exit,
         "open": lambda: board.set_door(True),
@@ -125,7 +129,7 @@ def camera(port: Path, seed: int) -> None:
     emulator, rng = CameraEmulator(port), np.random.default_rng(seed)
     commands: _Commands = {
         "show": lambda person: emulator.show(
-            live(Person.random(int(person)), Visit.random(rng, pegged=False), rng, frames=20)
+            live(Person.random(_whole(person)), Visit.random(rng, pegged=False), rng, frames=20)
         ),
         "play": lambda file: emulator.show(read_capture(file)),
         "clear": emulator.clear,
@@ -134,6 +138,12 @@ def camera(port: Path, seed: int) -> None:
     }
     with emulator:
         _converse(emulator.device, commands)
+
+
+def _whole(word: str) -> int:
+    if not word.isdecimal():
+        raise HeatprintError(f"{word} is not a whole number")
+    return int(word)
 
 
 def _is_on(word: str) -> bool:

@@ -30,14 +30,14 @@ class BoardFault(HeatprintError):
 
 
 class Unpaired(BoardFault):
-    """The board has no key."""
+    """The board has no key, or the terminal has none for it."""
 
 
 def load_key(path: Path) -> bytes:
     try:
         return _KEY.load(path.read_bytes())
     except FileNotFoundError:
-        raise BoardFault(f"{path} is missing: run `heatprint edge pair`") from None
+        raise Unpaired(f"{path} is missing: run `heatprint edge pair`") from None
     except (HeatprintError, OSError) as error:
         raise BoardFault(f"{path}: {error}") from error
 
