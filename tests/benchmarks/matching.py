@@ -144,6 +144,8 @@ def other_data(quick):
     for people, each in [(20, 40)] if quick else [(20, 40), (1000, 10)]:
         found = search(*traces(people, each, count, rng), repeats, rng)
         figures[f"{people * each:,} prints of traces"] = found
+    if not quick:
+        figures["100,000 prints"] = search(*outlines(10_000, 10, 20, rng), 3, rng)
     return figures
 
 
