@@ -130,6 +130,12 @@ def test_a_strangers_leftover_heat_does_not_keep_the_owner_out(site, rng):
     assert passes(site(after_stranger)) >= PEOPLE - 4
 
 
+def test_two_scans_of_a_warm_plate_invent_no_lag(rng):
+    for person in range(8):
+        found = find_touch(record(touch(person, rng), rng, earlier=touch(person + 100, rng)))
+        assert found.lag_s < 8 and abs(found.start_s) < 2
+
+
 @pytest.mark.parametrize("kind", FAKES)
 def test_no_fake_gets_in(site, rng, kind):
     verdicts = site(lambda p: record(FAKES[kind](Person.random(p), Visit.random(rng), rng), rng))

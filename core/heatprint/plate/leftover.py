@@ -35,7 +35,7 @@ def leftover(touch: Touch) -> Leftover:
     step, part = np.divmod(np.clip(seconds - base_s[sensors], 0, LONGEST_S) / _STEP_S, 1)
     before_c, after_c = np.array(maps_c)[[step.astype(int), step.astype(int) + 1], sensors]
     untouched_c = before_c + part * (after_c - before_c)
-    guessed_c = np.where(known, 0, 0.5 * maps_c[0][NEIGHBOURS].std(axis=0))[sensors]
+    guessed_c = np.where(known, 0, 1.5 * maps_c[0][NEIGHBOURS].std(axis=0))[sensors]
     error_c = np.sqrt(touch.noise_c**2 + (0.015 * untouched_c) ** 2 + guessed_c**2)
     return Leftover(maps_c[0][sensors], base_s[sensors], untouched_c, error_c)
 

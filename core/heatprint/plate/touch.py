@@ -147,11 +147,16 @@ def _onset(
     bounds, seconds, excess_c = _series(readings, seen_s, room_c)
     excess = excess_c / (2 * noise_c + 0.025 * max(excess_c.max(), 0))
     first_s = readings.seconds.min() - seen_s
+    # Earlier heat uses up one of a sensor's readings, and two then only seem to tell the curve.
+    lag_trust, start_trust = (
+        (300, 10) if leftover and np.diff(bounds).max(initial=0) < 3 else (1, 1)
+    )
     starts_s, lags_s = np.linspace(-LONGEST_S, -0.02, 26), np.geomspace(1.0, 16.0, 5)
     for _ in range(3):
         costs = onset_costs(bounds, seconds - seen_s, excess, starts_s, lags_s, leftover)
         # Where the readings do not say: a touch as the recording began, and a middling lag.
-        costs += np.log(lags_s / 4) ** 2 + np.tanh(np.abs(starts_s[:, None] - first_s) / 2)
+        costs += lag_trust * np.log(lags_s / 4) ** 2
+        costs += start_trust * np.tanh(np.abs(starts_s[:, None] - first_s) / 2)
         start, lag = np.unravel_index(costs.argmin(), costs.shape)
         start_s, lag_s = float(starts_s[start]), float(lags_s[lag])
         starts_s = np.minimum(start_s + np.linspace(-1, 1, 9) * np.diff(starts_s).max(), -0.02)
