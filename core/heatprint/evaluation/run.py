@@ -140,6 +140,6 @@ def _maps_by_time(samples: list[Sample]) -> list[np.ndarray]:
     """For each time that nine recordings in ten reach, every file's map, or NaN."""
     own = [() if sample.maps is None else sample.maps for sample in samples]
     lengths = sorted(len(maps) for maps in own if len(maps)) or [0]
-    lacking = np.full(SENSORS, np.nan)
+    lacking = np.full(SENSORS, np.nan, np.float32)
     times = range(lengths[len(lengths) // 10])
-    return [np.array([maps[k] if k < len(maps) else lacking for maps in own], float) for k in times]
+    return [np.array([maps[k] if k < len(maps) else lacking for maps in own]) for k in times]

@@ -32,7 +32,7 @@ class Row(NamedTuple):
 
 def grid_row(maps: np.ndarray, protocol: Protocol) -> Row:
     """`maps` has a row for each file, which is NaN if the file is to be left out."""
-    usable = ~np.isnan(maps[:, 0])
+    maps, usable = maps.astype(float), ~np.isnan(maps[:, 0])
     eers: dict[str, list[np.ndarray]] = {name: [] for name in COUNTS}
     chosen = np.zeros(SENSORS)
     for round_ in protocol.rounds:
