@@ -1,20 +1,35 @@
-"""The audit log as CSV or JSON Lines, a page at a time."""
+"""The audit log for people: searched as they ask, with names, and as CSV or JSON Lines."""
 
 import csv
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 import msgspec
 
 from heatprint.tables import as_text
-from heatprint_host import people
-from heatprint_host.audit import Entry
+from heatprint_host import people, rules
+from heatprint_host.audit import Entry, Filter
+from heatprint_host.names import label
 from heatprint_host.site import Site
 
 COLUMNS = (
     *("number", "time", "kind", "what", "door", "person", "name"),
     *("reason", "score", "liveness", "terminal", "actor"),
 )
+FILTERS = ("kind", "what", "door", "person", "since", "until")
+
+
+def read_filter(site: Site, given: Mapping[str, str | None]) -> Filter:
+    kind, what, door, who, since, until = ((given[name] or "").strip() for name in FILTERS)
+    zone = rules.time_zone(site)
+    return Filter(
+        kind=kind or None,
+        what=what.lower().replace(" ", "_") or None,
+        door=label(door, "door") if door else None,
+        person=people.find(site, who).id if who else None,
+        since_utc=rules.parse_moment(since, zone) if since else None,
+        until_utc=rules.parse_moment(until, zone, end_of_day=True) if until else None,
+    )
 
 
 def named(site: Site, pages: Iterable[list[Entry]]) -> Iterator[list[Entry]]:

@@ -4,6 +4,7 @@ import time
 
 import msgspec
 
+from heatprint.errors import HeatprintError
 from heatprint_host import removal, terminals
 from heatprint_host.site import Site
 from heatprint_host.store import tables
@@ -40,6 +41,11 @@ def check(site: Site) -> Health:
         faulty=sum(bool(terminal.faults) for terminal in fleet),
         removals_pending=bool(removal.pending(site, limit=1)),
     )
+
+
+def require_host(site: Site) -> None:
+    if not check(site).hosts:
+        raise HeatprintError("no host is serving: start `heatprint host serve` first")
 
 
 def sign_on(tx: Transaction, name: str, faults: dict[str, str]) -> None:

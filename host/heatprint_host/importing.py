@@ -225,8 +225,6 @@ def _merged(known: Details, more: Details, first_row: int) -> Details:
         raise HeatprintError(
             f"row {first_row} has the same reference, and differs in more than cards and groups"
         )
-    cards, groups = (
-        dict.fromkeys(known.cards + more.cards),
-        dict.fromkeys(known.groups + more.groups),
-    )
+    cards = dict.fromkeys(known.cards + more.cards)
+    groups = dict.fromkeys(known.groups + more.groups)
     return replace(known, cards=tuple(cards), groups=tuple(groups)).checked()

@@ -41,7 +41,7 @@ def start_epoch(tx: Transaction, after: int, cause: str) -> None:
     tx.head.epoch = later_epoch(max(after, tx.head.epoch))
     tx.update(tables.terminals, {"status": "active"}, revision=0, buried=0, unlock_by_utc=None)
     audit.note(tx, "epoch_started", epoch=tx.head.epoch, cause=cause)
-    tx.head.held_since = tx.head.audited
+    tx.head.held_since = tx.head.held_since or tx.head.audited
 
 
 def adopt(tx: Transaction, stones: Sequence[Tombstone]) -> None:

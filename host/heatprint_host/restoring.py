@@ -10,15 +10,16 @@ from sqlalchemy import Connection
 from heatprint.disk import sync_folder
 from heatprint.errors import HeatprintError
 from heatprint.wire.messages import Tombstone
-from heatprint_host import audit, recovery
+from heatprint_host import audit, recovery, removal
 from heatprint_host.enrollment import states
 from heatprint_host.site import Site
-from heatprint_host.store import tables
+from heatprint_host.store import queries, tables
 from heatprint_host.store.copying import copy_tables
 from heatprint_host.store.database import Database
-from heatprint_host.store.transaction import chunks, read_head, rows_of
+from heatprint_host.store.transaction import Transaction, chunks, read_head, rows_of
 
-_LOG = (tables.audit, tables.spans, tables.outboxes)
+# What a database that went on from the backup knows better than the backup does.
+_HISTORY = (tables.audit, tables.spans, tables.outboxes, tables.terminals)
 
 
 def back_up(site: Site, path: Path) -> None:
@@ -58,16 +59,25 @@ def _restore(site: Site, source: Connection, target: Connection, replace: bool) 
         raise HeatprintError("the database holds a site: give --replace to lose what is in it")
     stones = rows_of(target, tables.tombstones)
     keep_log = _log_continues(source, target)
-    copy_tables(source, target, keep=_LOG if keep_log else ())
+    copy_tables(source, target, keep=_HISTORY if keep_log else ())
     with site.within(target) as tx:
         if old and keep_log:
             tx.head.audited, tx.head.audit_hash = old.audited, old.audit_hash
+            queries.rewind_terminals(tx)
         recovery.start_epoch(tx, after=old.epoch if old else 0, cause="restore")
         for some in chunks(stones):
             recovery.adopt(tx, [Tombstone(row.subject, row.kind, row.signature) for row in some])
+        _revoke_doorless(tx)
         states.close(tx, "cancelled", "restore")
         tx.delete(tables.terminals, status="invited")  # their tokens may have been used since
         tx.delete(tables.hosts)
+
+
+def _revoke_doorless(tx: Transaction) -> None:
+    doors = {door.name for door in tx.rows(tables.doors)}
+    for row in tx.rows(tables.terminals, status="active"):
+        if row.door not in doors:
+            removal.bury(tx, row.id, "key", cause="restore")
 
 
 def _log_continues(backup: Connection, present: Connection) -> bool:

@@ -1,4 +1,4 @@
-"""Replacing the storage key, under which each person's and each model's own key is sealed."""
+"""Backing the keys up, and replacing the storage key that seals each person's and model's own."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,17 @@ from heatprint_host import audit, records
 from heatprint_host.keys import Keys, new_id
 from heatprint_host.site import Site
 from heatprint_host.store import queries, tables
-from heatprint_host.store.transaction import Row, Transaction, chunks
+from heatprint_host.store.transaction import Row, Transaction
+
+_WITH_KEYS = ["active", "suspended", "revoked"]
+
+
+def back_up_keys(site: Site, passphrase: str) -> bytes:
+    """From the file: this process may still hold keys that have since been destroyed."""
+    locked = Keys.load(site.settings.key_file).locked(passphrase)
+    with site.writing() as tx:
+        audit.note(tx, "keys_backed_up")
+    return locked
 
 
 def add_key(site: Site) -> str:
@@ -48,8 +58,9 @@ def forget_old_keys(site: Site) -> int:
 def _move(old: Transaction, new: Transaction) -> None:
     new.delete(tables.handles)
     _rewrap(old, new, tables.models, old.rows(tables.models, state=["building", "current"]))
-    for serials in chunks(range(1, queries.last_serial(old) + 1)):
-        rows = [row for row in old.rows(tables.people, serial=serials) if row.key]
+    before = None
+    while rows := queries.people_page(old, [], None, _WITH_KEYS, before, 10_000):
+        before = rows[-1].serial
         _rewrap(old, new, tables.people, rows)
         handles = []
         for row in rows:

@@ -1,6 +1,7 @@
 """Migrations, keys, backups and restores."""
 
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
@@ -8,6 +9,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from msgspec.structs import replace
 
+from heatprint.disk import locked
 from heatprint.errors import HeatprintError
 from heatprint_host import (
     audit,
@@ -45,6 +47,11 @@ def test_a_site_of_the_first_schema_opens_whole_and_so_does_its_backup(tmp_path)
         check_stored_site(site)
         restoring.restore(site, backup, replace=True)
         check_stored_site(site)
+
+
+def test_a_site_may_share_its_folder_with_a_door_which_keeps_it_locked(site):
+    with ThreadPoolExecutor() as pool, locked(site.settings.state):
+        assert pool.submit(add, site, "Ada").result(timeout=60)
 
 
 def test_a_newer_database_is_refused(site):
@@ -198,6 +205,23 @@ def test_restoring_over_a_site_keeps_its_revocations(site, tmp_path):
         restoring.restore(site, tmp_path / "backup.db")
     restoring.restore(site, tmp_path / "backup.db", replace=True)
     assert people.get(site, ada).status == "revoked"
+
+
+def test_restoring_over_a_site_loses_track_of_no_terminal(rig, tmp_path):
+    site, ada = rig.site, add(rig.site, "Ada")
+    restoring.back_up(site, tmp_path / "backup.db")
+    doors.add(site, "lab", allows={"staff": None})
+    front, lab, old = rig.terminal(), rig.terminal("lab", "lab"), rig.terminal("old")
+    for _ in range(20):
+        add(site, "Lost in the restore")
+    rig.settle()
+    lab.stop(), old.stop(), terminals.revoke(site, "old")
+    restoring.restore(site, tmp_path / "backup.db", replace=True)
+    approve(site)
+    rig.settle()
+    assert len(front.replica) == 1
+    removal.erase(site, ada)
+    assert removal.progress(site, ada).unwiped == ["lab", "old"]
 
 
 def test_restoring_over_a_site_keeps_its_log(site, tmp_path):

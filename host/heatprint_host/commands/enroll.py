@@ -4,7 +4,6 @@ import sys
 import click
 
 from heatprint.cli.output import warn
-from heatprint.errors import HeatprintError
 from heatprint_host import health, people
 from heatprint_host.commands import Output, on_site, wait_for
 from heatprint_host.enrollment import admin, states
@@ -26,8 +25,7 @@ def enroll(
     site: Site, out: Output, who: str, terminal: str, side: str, consent: str | None, no_wait: bool
 ) -> None:
     """Enroll one hand, or replace it: three placements and a trial. Ctrl-C cancels."""
-    if not health.check(site).hosts:
-        raise HeatprintError("no host is serving: start `heatprint host serve` first")
+    health.require_host(site)
     opened = admin.start(site, people.find(site, who).id, terminal, side, consent)
     now = admin.get(site, opened)
     try:

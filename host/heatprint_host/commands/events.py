@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from heatprint_host import audit, exporting, names, people, rules
+from heatprint_host import audit, exporting
 from heatprint_host.commands import Output, on_site
 from heatprint_host.site import Site
 
@@ -26,33 +26,13 @@ def events(
     site: Site, out: Output, after: int, last: int | None, follow: bool, as_csv: bool, **given: Any
 ) -> None:
     """Print decisions, alarms and admin actions, oldest first."""
-    wanted = _filter(site, **given)
+    wanted = exporting.read_filter(site, given)
     if last and (newest := audit.latest(site, wanted, limit=last)):
         after = max(after, newest[-1]["number"] - 1)
     pages = exporting.named(site, audit.pages(site, wanted, after, follow))
     form = exporting.as_csv if as_csv else exporting.as_json_lines if out.as_json else _as_text
     for text in form(pages):
         click.echo(text, nl=False)
-
-
-def _filter(
-    site: Site,
-    what: str | None,
-    door: str | None,
-    person: str | None,
-    since: str | None,
-    until: str | None,
-    **rest: Any,
-) -> audit.Filter:
-    zone = rules.time_zone(site)
-    return audit.Filter(
-        what=what and what.lower(),
-        door=door and names.label(door, "door"),
-        person=person and people.find(site, person).id,
-        since_utc=rules.parse_moment(since, zone) if since else None,
-        until_utc=rules.parse_moment(until, zone, end_of_day=True) if until else None,
-        **rest,
-    )
 
 
 def _as_text(pages: Iterable[list[audit.Entry]]) -> Iterator[str]:

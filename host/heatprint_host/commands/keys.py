@@ -5,7 +5,7 @@ import click
 
 from heatprint.cli.output import json_option
 from heatprint.disk import write_private
-from heatprint_host import audit, rotation
+from heatprint_host import rotation
 from heatprint_host.commands import Output, check_new, on_site, settings
 from heatprint_host.keys import Keys
 from heatprint_host.site import Site
@@ -24,9 +24,7 @@ def keys() -> None:
 def backup(site: Site, out: Output, file: Path) -> None:
     """Write the keys under a passphrase. Keep this apart from the database's backups."""
     check_new(file)
-    write_private(file, Keys.load(site.settings.key_file).locked(_passphrase(new=True)))
-    with site.writing() as tx:
-        audit.note(tx, "keys_backed_up")
+    write_private(file, rotation.back_up_keys(site, _passphrase(new=True)))
     out.done(f"Wrote {file}.")
 
 

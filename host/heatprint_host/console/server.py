@@ -20,10 +20,8 @@ class Server:
         self.app = build(site)
         self._uvicorn = uvicorn.Server(_configured(self.app, settings))
         self._socket = _listen(settings)
-        scheme, host = (
-            "https" if settings.certificate else "http",
-            settings.listen.rsplit(":", 1)[0],
-        )
+        scheme = "https" if settings.certificate else "http"
+        host = settings.listen.rpartition(":")[0]
         self.url = f"{scheme}://{host}:{self._socket.getsockname()[1]}"
 
     def run(self) -> None:

@@ -21,9 +21,7 @@ NOTE_EVERY_S = 10.0  # how often an unchanged terminal's row is written
 _PLAUSIBLE_FROM_UTC = 1e9
 _PLAUSIBLE_LEAD_S = 86_400
 _WHAT = {"decision": "outcome", "release": "cause", "alarm": "alarm"}
-_DAMAGED = Gap(
-    lost=1, recorded_utc=None
-)  # stands in for a bad event, which must not block the rest
+_DAMAGED = Gap(lost=1, recorded_utc=None)  # stands in for a bad event, so that the rest go on
 
 _decode: Callable[[bytes], Event] = msgspec.msgpack.Decoder(Event).decode
 _encode = msgspec.json.Encoder().encode

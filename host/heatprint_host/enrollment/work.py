@@ -30,9 +30,8 @@ def _judge(site: Site) -> bool:
     kept = hands.open_captures(key, row.sealed_kept) if row.sealed_kept else []
     judgement = Judgement(kept, "unreadable")
     try:
-        judgement = (
-            checks.assess(Model(data) if data else None, kept, capture) if capture else judgement
-        )
+        if capture:
+            judgement = checks.assess(Model(data) if data else None, kept, capture)
     finally:  # even after a fault, or this capture would hold up every other enrollment
         with site.writing() as tx:
             if tx.count(tables.enrollments, id=row.id, step=row.step, judging=True):

@@ -38,7 +38,7 @@ class Database:
                 connection.info[ATTACHED] = True
             if self.file and write:
                 # SQLite's waiters only poll, so a busy writer could keep getting in before them.
-                with locked(self.file.parent):
+                with locked(_turnstile(self.file)):
                     connection.exec_driver_sql("BEGIN IMMEDIATE")
             elif self.file:
                 connection.exec_driver_sql("BEGIN")
@@ -108,6 +108,14 @@ def _faults() -> Iterator[None]:
     except DBAPIError as error:
         cause = str(error.orig).partition("\n")[0]
         raise StoreFault(f"the database failed: {cause}") from error
+
+
+def _turnstile(path: Path) -> Path:
+    """Not the folder, which a door's daemon may share and keep locked."""
+    turnstile = path.with_suffix(".lock")
+    if not turnstile.exists():
+        turnstile.touch(mode=0o600)
+    return turnstile
 
 
 def _sqlite(path: Path) -> Engine:

@@ -195,6 +195,13 @@ def confirmations(tx: Transaction) -> tuple[Sequence[Row], Sequence[Row]]:
     return tx.fetch(held.where(one.status == "active")), tx.fetch(revoked)
 
 
+def rewind_terminals(tx: Transaction) -> None:
+    """A restored site gives out the later revision numbers again, so none of them is confirmed."""
+    for column in (terminals.c.revision, terminals.c.buried):
+        later = terminals.update().where(column > tx.head.revision)
+        tx.connection.execute(later.values({column: tx.head.revision}))
+
+
 def settle_erasures(tx: Transaction) -> None:
     """Note the revision for each erased person on whom no model is fitted any more."""
     in_a_model = exists().where(fitted.c.person == tombstones.c.subject)

@@ -97,7 +97,7 @@ tombstones = Table(
     _always("kind"),
     _always("number", Number, index=True),
     _always("signature", LargeBinary),
-    Column("settled", Number, index=True),  # the revision that completes it, once known
+    Column("settled", Number),  # the revision that completes it, once known
 )
 
 hands = Table(

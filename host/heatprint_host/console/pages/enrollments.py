@@ -2,7 +2,6 @@
 
 from fastapi import APIRouter, HTTPException, Response
 
-from heatprint.errors import HeatprintError
 from heatprint_host import health, people, terminals
 from heatprint_host.console.heat import heat_map
 from heatprint_host.console.visit import Admin, redirect
@@ -13,8 +12,7 @@ router = APIRouter()
 
 @router.post("/enrollments")
 def start(visit: Admin) -> Response:
-    if not health.check(visit.site).hosts:
-        raise HeatprintError("no host is serving: start `heatprint host serve` first")
+    health.require_host(visit.site)
     consent = visit["consent"] or None
     opened = admin.start(visit.site, visit["person"], visit["terminal"], visit["side"], consent)
     return redirect(visit.request, f"/enrollments/{opened}")

@@ -3,14 +3,13 @@
 from fastapi import APIRouter, Response
 
 from heatprint.errors import HeatprintError
-from heatprint_host import audit, doors, exporting, people, rules
+from heatprint_host import audit, doors, exporting
 from heatprint_host.audit import Entry, Filter
 from heatprint_host.console.visit import Admin, Anyone, Visit, download
 
 router = APIRouter()
 
 PAGE = 50
-_FILTERS = ("kind", "what", "door", "person", "since", "until")
 _FORMATS = {"csv": exporting.as_csv, "jsonl": exporting.as_json_lines}
 # Details by name, so that one which is added later is kept from viewers until it is listed here.
 _FOR_VIEWERS = {"actor", "reason", "why", "detail", "lost", "group", "schedule", "side", "day"}
@@ -42,7 +41,7 @@ def search(visit: Anyone) -> Response:
         problem=problem,
         entries=found[:PAGE],
         more=len(found) > PAGE,
-        wanted={name: visit[name] for name in _FILTERS},
+        wanted=_given(visit),
         kinds=audit.KINDS,
         doors=[door.name for door in doors.listing(visit.site)],
     )
@@ -66,15 +65,10 @@ def verify(visit: Admin) -> Response:
 
 
 def _filter(visit: Visit) -> Filter:
-    kind, what, door, who, since, until = (visit[name].strip() for name in _FILTERS)
-    if who.startswith("card:") and not visit.is_admin:
+    if visit["person"].strip().startswith("card:") and not visit.is_admin:
         raise HeatprintError("only an admin can search by card")
-    zone = rules.time_zone(visit.site)
-    return Filter(
-        kind=kind or None,
-        what=what.lower().replace(" ", "_") or None,
-        door=door.lower() or None,
-        person=people.find(visit.site, who).id if who else None,
-        since_utc=rules.parse_moment(since, zone) if since else None,
-        until_utc=rules.parse_moment(until, zone, end_of_day=True) if until else None,
-    )
+    return exporting.read_filter(visit.site, _given(visit))
+
+
+def _given(visit: Visit) -> dict[str, str]:
+    return {name: visit[name] for name in exporting.FILTERS}

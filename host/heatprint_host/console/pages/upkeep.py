@@ -11,7 +11,6 @@ from fastapi import APIRouter, Response
 
 from heatprint.errors import HeatprintError
 from heatprint_host import (
-    audit,
     field_gallery,
     health,
     models,
@@ -23,7 +22,6 @@ from heatprint_host import (
 from heatprint_host.console import accounts
 from heatprint_host.console.sessions import Notice
 from heatprint_host.console.visit import Admin, download
-from heatprint_host.keys import Keys
 
 router = APIRouter()
 
@@ -93,11 +91,7 @@ def back_up_keys(visit: Admin) -> Response:
     visit.confirm_password()
     if visit["passphrase"] != visit["again"]:
         raise HeatprintError("the passphrase was not the same both times")
-    # From the file: this process may still hold keys that have since been destroyed.
-    locked = Keys.load(visit.site.settings.key_file).locked(visit["passphrase"])
-    with visit.site.writing() as tx:
-        audit.note(tx, "keys_backed_up")
-    return download("heatprint-keys", [locked])
+    return download("heatprint-keys", [rotation.back_up_keys(visit.site, visit["passphrase"])])
 
 
 @router.post("/site/keys/prepare")

@@ -13,7 +13,6 @@ def upgrade() -> None:
     op.add_column("site", sa.Column("held_since", Number))
     op.add_column("terminals", sa.Column("disposal", sa.Text()))
     op.create_table("imports", sa.Column("digest", sa.LargeBinary(), primary_key=True))
-    op.create_index("ix_tombstones_settled", "tombstones", ["settled"])
     op.create_index("audit_by_what_and_kind", "audit", ["what", "kind", "number", "door"])
     op.drop_index("ix_audit_utc", "audit")
     op.create_table(
