@@ -17,7 +17,8 @@ import zmq
 from heatprint.errors import HeatprintError
 from heatprint.events import Decision
 from heatprint.sealing import new_secret, public_key
-from heatprint_host import audit, exporting, people, removal, subscribers
+from heatprint_edge.sync.connection import dealer
+from heatprint_host import audit, exporting, people, recovery, removal, restoring, subscribers
 from heatprint_host.daemon import metrics
 from heatprint_host.records import Details
 from heatprint_host.store import log as store_log
@@ -121,6 +122,21 @@ def test_the_feed_is_for_subscribers_alone_and_revoking_one_cuts_it_off(fed):
         assert "key_revoked" not in heard
         assert not hears(fed, revoked)
         assert not terminal.poll(0) and not stranger.poll(0)
+
+
+def test_the_feed_is_silent_while_a_restored_site_is_held(fed, tmp_path):
+    keys = subscribers.add(fed.site, "a")
+    host_key, secret_key = bytes.fromhex(keys.host_key), bytes.fromhex(keys.secret_key)
+    restoring.back_up(fed.site, tmp_path / "backup.db")
+    with subscribe(fed, host_key, secret_key) as feed, dealer(host_key, secret_key) as history:
+        eventually(lambda: hears(fed, feed))
+        restoring.restore(fed.site, tmp_path / "backup.db", replace=True)
+        history.connect(fed.site.settings.listen)
+        history.send(b"0")
+        assert history.poll(60_000) and history.recv_json() == []
+        assert not hears(fed, feed)
+        recovery.approve(fed.site)
+        eventually(lambda: hears(fed, feed))
 
 
 def test_the_manuals_example_catches_up_and_then_follows(fed, tmp_path):
