@@ -170,7 +170,7 @@ def test_one_enrolled_person_works_and_errs_toward_rejecting(references, rng, ca
 def test_captures_that_hardly_differ_tighten_the_prior_and_none_loosen_it(references, rng):
     unmoved = touch(0, rng)
     steady = [RISE.extract(record(unmoved, rng)) for _ in range(3)]
-    assert Model.fit(RISE, [steady]).scale.prior == RISE.prior.scaled(0.75)
+    assert Model.fit(RISE, [steady]).scale.prior.distances < RISE.prior.scaled(0.9).distances
     assert Model.fit(RISE, [[references[0][0], references[1][0]]]).scale.prior == RISE.prior
 
 

@@ -66,7 +66,15 @@ def skin_pattern(rise: np.ndarray, growth: np.ndarray) -> np.ndarray:
 
 def pattern(probe: RiseMap, template: Surface) -> Pattern:
     """Fit rise and growth together, so that a change of contact is not taken for one of warmth."""
-    laid = register(probe, template)
+    normal, target = _joint_fit(probe, template, register(probe, template))
+    spread = Ridge(normal, np.eye(len(normal))[0]).amounts()  # how the first amount may err
+    share, error = 1 + _FREE * (spread @ target), _FREE * spread[0] ** 0.5
+    amplified = 1.0 if probe.leftover is None else _WARM_PLATE_GAIN
+    return Pattern(float(share / amplified), float(error / amplified))
+
+
+def _joint_fit(probe: RiseMap, template: Surface, laid: Overlay) -> Ridge:
+    """For the amounts of warmth, contact and curve. Rise and growth share those of contact."""
     warmth, contact, curve = _warmth_ways(laid), _contact_ways(laid), _curve_ways(laid)
     steep = (laid.slopes**2).sum(axis=0)  # where the least misplacement swamps the pattern
     of_rise = ridge(
@@ -80,14 +88,11 @@ def pattern(probe: RiseMap, template: Surface) -> Pattern:
         leverage / (1 + leverage * (0.01**2 + steep)),
         probe.growth / laid.gain - laid.growth,
     )
-    # The two fits share the amounts of contact.
     after, before = (0, len(curve)), (len(warmth), 0)
-    normal = np.pad(of_rise.normal, after) + np.pad(of_growth.normal, before)
-    target = np.pad(of_rise.target, after) + np.pad(of_growth.target, before)
-    spread = Ridge(normal, np.eye(len(normal))[0]).amounts()
-    share, error = 1 + _FREE * (spread @ target), _FREE * spread[0] ** 0.5
-    amplified = 1.0 if probe.leftover is None else _WARM_PLATE_GAIN
-    return Pattern(float(share / amplified), float(error / amplified))
+    return Ridge(
+        np.pad(of_rise.normal, after) + np.pad(of_growth.normal, before),
+        np.pad(of_rise.target, after) + np.pad(of_growth.target, before),
+    )
 
 
 def _warmth_ways(laid: Overlay) -> np.ndarray:

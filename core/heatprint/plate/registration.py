@@ -139,9 +139,9 @@ def ridge(ways: np.ndarray, weights: np.ndarray, values: np.ndarray) -> Ridge:
 def ways_of(laid: Overlay, *more: np.ndarray) -> np.ndarray:
     """What one unit of each move, warmth and doubt would add to the difference."""
     moves = np.einsum("mds,ds->ms", MOVES_MM, laid.slopes)
-    pressures = laid.partial * np.array([np.full_like(laid.rise, 0.4), laid.rise - 0.5])
-    doubts = np.array([*laid.timing_doubts(), *laid.leftover_doubts()])
-    return np.concatenate([moves, laid.expected * WARMTHS, pressures, doubts, *more])
+    pressures = [0.4 * laid.partial, laid.partial * (laid.rise - 0.5)]
+    doubts = np.array([*pressures, *laid.timing_doubts(), *laid.leftover_doubts()])
+    return np.concatenate([moves, laid.expected * WARMTHS, doubts, *more])
 
 
 def _explain(laid: Overlay, ways: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
