@@ -10,7 +10,6 @@ from heatprint.captures import (
     Capture,
     Footage,
     Liveness,
-    Look,
     Presentation,
     Recording,
     Unsuitable,
@@ -44,11 +43,12 @@ class Probe:
         self.features: Features | Unsuitable = extract(model.method, capture)
 
     def verdict(
-        self, candidates: Mapping[str, Sequence[Template]], share: float = 1.0, look: Look = "only"
+        self, candidates: Mapping[str, Sequence[Template]], share: float = 1.0, early: bool = False
     ) -> Verdict:
         """The score is what is left after paying for each template tried, and for other looks.
 
-        `share` is this look's part of the false-match rate that the attempt is allowed.
+        `share` is this look's part of the false-match rate that the attempt is allowed. An
+        `early` look sees only part of a touch.
         """
         tried = [(person, template) for person, hands in candidates.items() for template in hands]
         claimed = next(iter(candidates)) if len(candidates) == 1 else None
@@ -62,7 +62,7 @@ class Probe:
         person, template = tried[best]
         points = scores[best].points - search_cost(len(tried) / share)
         matched = points >= self.threshold
-        liveness, faint = self._examine(template, matched or points >= _LIKENESS_POINTS, look)
+        liveness, faint = self._examine(template, matched or points >= _LIKENESS_POINTS, early)
         reason = "not_live" if liveness == "failed" else None if matched else "no_match"
         return Verdict(
             accepted=reason is None,
@@ -72,7 +72,7 @@ class Probe:
             liveness=liveness,
         )
 
-    def _examine(self, template: Template, alike: bool, look: Look) -> tuple[Liveness, bool]:
+    def _examine(self, template: Template, alike: bool, early: bool) -> tuple[Liveness, bool]:
         """The liveness, and whether the hand was too faint for a refusal to mean much."""
         if isinstance(self.capture, Footage):
             return self._camera_liveness, False
@@ -80,7 +80,7 @@ class Probe:
 
         assert isinstance(self.model.method, PlateMethod)
         rise, surface = self.model.method.skins(self.features, *self.model.open([template]))
-        alive = could_be_alive(rise) and (not alike or pattern(rise, surface).shown(look))
+        alive = could_be_alive(rise) and (not alike or pattern(rise, surface).shown(early))
         return "passed" if alive else "failed", rise.faint
 
     @cached_property
@@ -114,8 +114,9 @@ class Attempt:
         self._stage = presentation.stage
         probe = Probe(self._model, presentation.capture, self._threshold)
         share = _LAST_SHARE if last else _EARLY_SHARES[self._stage - 1]
-        look: Look = "last" if presentation.complete else "early"
-        verdict = probe.verdict(self._candidates, share if self._hasty else 1, look)
+        verdict = probe.verdict(
+            self._candidates, share if self._hasty else 1, not presentation.complete
+        )
         if verdict.accepted and verdict.liveness != "passed":
             verdict = msgspec.structs.replace(verdict, accepted=False, reason="not_live")
         # Earlier heat takes longer to fade, and a faint hand longer to show.

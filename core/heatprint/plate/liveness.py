@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from heatprint.captures import Look
 from heatprint.plate.geometry import POSITIONS_MM, smoothed
 from heatprint.plate.play import FLUSHES, LEANS, WARMTHS
 from heatprint.plate.registration import Overlay, Ridge, register, ridge
@@ -28,11 +27,11 @@ class Pattern(NamedTuple):
     share: float  # of the owner's pattern that the probe shows: 1 for the owner, 0 for a cast
     error: float
 
-    def shown(self, look: Look) -> bool:
-        """A look that is one of several chances must be the surer, and an early one the surest."""
-        if look == "early":
+    def shown(self, early: bool) -> bool:
+        """A look at part of a touch is one of several chances, so it must be the surer."""
+        if early:
             return self.share > max(0.62, 1.9 * self.error)
-        return self.share > min(max(0.5 if look == "last" else 0.42, 0.8 * self.error), 0.7)
+        return self.share > min(max(0.45, 0.8 * self.error), 0.7)
 
 
 def could_be_alive(probe: RiseMap) -> bool:
@@ -43,8 +42,8 @@ def could_be_alive(probe: RiseMap) -> bool:
     deep = (smoothed((rise > 0.6).astype(float), 3) > 0.97) & (density > 0.2)
     if deep.sum() < 60:
         return probe.warming
-    trend = np.polynomial.Polynomial.fit(_ALONG[deep], rise[deep], 2)
-    unevenness = np.median(np.abs(rise[deep] - trend(_ALONG[deep])))
+    trends = np.vander(_ALONG[deep], 3)
+    unevenness = np.median(np.abs(rise[deep] - trends @ np.linalg.lstsq(trends, rise[deep])[0]))
     return probe.warming and bool(unevenness > _LEAST_UNEVENNESS)
 
 

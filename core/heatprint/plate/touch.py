@@ -54,8 +54,8 @@ def find_touch(recording: Recording) -> Touch | Unsuitable:
 
 def runs(sensors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Where each sensor's first and last reading are, among readings ordered by sensor."""
-    firsts = np.flatnonzero(np.diff(sensors, prepend=-1))
-    return firsts, np.append(firsts[1:], len(sensors)) - 1
+    bounds = np.flatnonzero(np.concatenate(([True], sensors[1:] != sensors[:-1], [True])))
+    return bounds[:-1], bounds[1:] - 1
 
 
 def _by_sensor(recording: Recording) -> Readings:
@@ -145,7 +145,8 @@ def _onset(
 ) -> tuple[float, float]:
     """The start and lag that explain the readings best, from a grid that closes in on them."""
     bounds, seconds, excess_c = _series(readings, seen_s, room_c)
-    excess = excess_c / (2 * noise_c + 0.025 * max(excess_c.max(), 0))
+    # A warm plate climbs little, and slack in proportion to its warmth would hide the bend.
+    excess = excess_c / (2 * noise_c + (0 if leftover else 0.025) * max(excess_c.max(), 0))
     first_s = readings.seconds.min() - seen_s
     # Earlier heat uses up one of a sensor's readings, and two then only seem to tell the curve.
     lag_trust, start_trust = (
