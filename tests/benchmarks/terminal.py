@@ -29,6 +29,7 @@ from heatprint_host.settings import Settings
 from heatprint_host.site import Site
 
 PEOPLE = 10_000
+_BACKLOG = 999_900  # the outbox keeps a million, and the run adds a few
 # Every failure starts a lockout, and a hand that the sensor missed does not hold up the queue.
 _SETTINGS = "[lockout]\nperson_failures = 1\ndoor_failures = 1000\n[entry]\nhand_wait_s = 1.0"
 
@@ -40,7 +41,7 @@ def measure(quick):
     with ProcessPoolExecutor() as pool:
         each = pool.map(_usual, kinds, repeat(attempts), repeat(idle_s), repeat(starts))
         figures = dict(zip(kinds, each, strict=True))
-    return figures if quick else figures | {"ten times": _large(10 * PEOPLE, 1_000_000)}
+    return figures if quick else figures | {"ten times": _large(10 * PEOPLE, _BACKLOG)}
 
 
 def _usual(kind, attempts, idle_s, starts):
@@ -105,7 +106,7 @@ def _fill_outbox(settings, count):
     body = pack(Release("exit_button", recorded_utc=time.time()))
     with closing(sqlite3.connect(settings.state / "outbox.db")) as outbox, outbox:
         outbox.execute("DELETE FROM events")
-        rows = zip(range(1, count - 99), repeat(body))  # leaves room for this run's own
+        rows = zip(range(1, count + 1), repeat(body))
         outbox.executemany("INSERT INTO events VALUES (NULL, 0, 'backlog', ?, ?)", rows)
 
 
@@ -124,12 +125,15 @@ def _idle_percent(door, for_s):
 
 
 def _endure(door, kind, attempts):
-    """The host gets every event meanwhile, and adds a person at each look at the memory."""
-    started_s, step, resident_mib = time.monotonic(), min(100, attempts // 10), []
+    """The host gets every event meanwhile, and adds a person at each look at the memory.
+
+    Own memory leaves out the pages of libraries, which the system may drop, and so hide a leak.
+    """
+    started_s, step, own_mib = time.monotonic(), min(100, attempts // 10), []
     with Queue(door, kind, attempts, PEOPLE) as queue:
         for done in range(step, attempts + 1, step):
             seconds_until(lambda done=done: len(queue.answers) >= done, every_s=0.05)
-            resident_mib.append(_memory_mib(door.daemon.pid, "VmRSS"))
+            own_mib.append(_memory_mib(door.daemon.pid, "RssAnon"))
             door.host.run("people", "add", f"P{done}", "--card", PEOPLE + done, "--group", "staff")
         return {
             "attempts": len(queue.answers),
@@ -138,9 +142,9 @@ def _endure(door, kind, attempts):
             "entries_at_the_host": door.host.newest(),
             "endured_s": time.monotonic() - started_s,
             "peak_mib": _memory_mib(door.daemon.pid, "VmHWM"),
-            "mib_after_a_tenth": resident_mib[len(resident_mib) // 10 - 1],
-            "mib_after_half": resident_mib[len(resident_mib) // 2 - 1],
-            "mib_at_the_end": resident_mib[-1],
+            "own_mib_after_a_tenth": own_mib[len(own_mib) // 10 - 1],
+            "own_mib_after_half": own_mib[len(own_mib) // 2 - 1],
+            "own_mib_at_the_end": own_mib[-1],
         }
 
 
