@@ -9,7 +9,6 @@ from heatprint.packing import Format
 
 Kind = Literal["plate", "camera"]
 Liveness = Literal["passed", "failed", "not_checked"]
-Look = Literal["only", "early", "last"]  # at a file, at part of a touch, or at all of it
 
 EARLY_LOOKS = 3
 

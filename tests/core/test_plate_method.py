@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from heatprint.attempt import judge, warm_up
-from heatprint.captures import Recording, Unsuitable
+from heatprint.attempt import Attempt, judge, warm_up
+from heatprint.captures import Presentation, Recording, Unsuitable
 from heatprint.errors import HeatprintError
 from heatprint.kernels.plate.spline import KNOTS, sample
 from heatprint.methods import method_named
@@ -155,6 +155,15 @@ def test_a_hand_as_warm_as_the_room_is_told_so(site, rng):
     verdicts = site(lambda p: record(replace(touch(p, rng), room_c=32.0), rng))
     reasons = {verdict.reason for verdict in verdicts if not verdict.accepted}
     assert "low_contrast" in reasons and reasons <= {"low_contrast", "no_hand"}
+
+
+@pytest.mark.parametrize(("room_c", "gives_up"), [(22.0, True), (29.0, False)])
+def test_a_door_gives_up_early_only_on_a_hand_that_it_sees_well(references, rng, room_c, gives_up):
+    model = Model.fit(RISE, references[:1])
+    attempt = Attempt(model, {"": [model.template(references[0])]}, 30.0)
+    stranger = record(replace(touch(101, rng), room_c=room_c), rng, 6, FAST)
+    verdict = attempt.look(Presentation(1, stranger, 1.5, complete=False, lifted=False, stage=2))
+    assert (verdict is not None) == gives_up
 
 
 @pytest.mark.parametrize("captures", [1, 3])
