@@ -109,7 +109,7 @@ def test_a_search_gives_what_comparing_with_everyone_does(references):
     templates = [POSED.template(basis, shapes) for shapes in people]
     for probe in (POSED.extract(shown(i, 9)) for i in (1, 200)):
         distances = POSED.distances(basis, probe, templates)
-        indices, found = zip(*POSED.nearest(basis, probe, templates, 5), strict=True)
+        indices, found = zip(*POSED.searcher(basis, templates)(probe, 5), strict=True)
         assert list(indices) == distances.argsort()[:5].tolist()
         assert found == pytest.approx(np.sort(distances)[:5])
 
@@ -139,7 +139,7 @@ def test_hemd_lets_the_five_nearest_prints_vote():
         return Print(points, None, bound_vector(points))
 
     templates = [Prints([at(1)]), Prints([at(2), at(3), at(4)]), Prints([at(5), at(6), at(7)])]
-    assert [owner for owner, _ in HEMD.nearest(None, at(0), templates, 3)] == [1, 0, 2]
+    assert [owner for owner, _ in HEMD.searcher(None, templates)(at(0), 3)] == [1, 0, 2]
     assert HEMD.distances(None, at(0), templates) == pytest.approx([1, 2, 5])
 
 

@@ -84,11 +84,12 @@ class _Matcher:
 
     def compare(self, probe: int, hands: Iterable[Hand]) -> tuple[np.ndarray, int]:
         """The distance to each hand, and the one that `identify` would put first."""
-        given = self._basis, self._features[probe], [self._template(hand) for hand in hands]
-        distances = self._method.distances(*given)
+        features, templates = self._features[probe], [self._template(hand) for hand in hands]
+        distances = self._method.distances(self._basis, features, templates)
         if self._method.kind == "plate":
             return distances, int(distances.argmin())
-        return distances, self._method.nearest(*given, 1)[0][0]  # it mirrors, and `hemd` votes
+        search = self._method.searcher(self._basis, templates)  # it mirrors, and `hemd` votes
+        return distances, search(features, 1)[0][0]
 
     def _template(self, hand: Hand) -> Any:
         if hand not in self._templates:

@@ -56,19 +56,17 @@ class Method(ABC, Generic[C, F, B, T]):
         """For fitting often to the same features: it may remember what no basis changes."""
         return self
 
-    def nearest(
-        self, basis: B, probe: F, templates: Sequence[T], top: int
-    ) -> list[tuple[int, float]]:
-        """The best templates' indices and distances, best first.
-
-        Camera methods override this to try the mirror image too, and to search by index.
-        """
-        distances = self.distances(basis, probe, templates)
-        return [(int(i), float(distances[i])) for i in np.argsort(distances, kind="stable")[:top]]
-
     def searcher(self, basis: B, templates: Sequence[T]) -> Searcher[F]:
-        """`nearest` for one probe after another. A method may prepare its index here."""
-        return lambda probe, top: self.nearest(basis, probe, templates, top)
+        """Takes a probe and a count, and gives the best templates' indices and distances.
+
+        A method overrides this to prepare an index. A camera's also tries the mirror image.
+        """
+
+        def search(probe: F, top: int) -> list[tuple[int, float]]:
+            distances = self.distances(basis, probe, templates)
+            return [(int(i), float(distances[i])) for i in distances.argsort(kind="stable")[:top]]
+
+        return search
 
 
 class PlateMethod(Method[Recording, F, B, T]):

@@ -6,6 +6,7 @@ Here they are the largest warm region, Otsu's level, 128 clusters, and the direc
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 
 import cv2
 import msgspec
@@ -14,7 +15,7 @@ import numpy as np
 from heatprint.camera.palms import closed, split_level
 from heatprint.camera.stack import noise_of, stack
 from heatprint.captures import Footage, Unsuitable
-from heatprint.methods.base import Method
+from heatprint.methods.base import Method, Searcher
 from heatprint.scale import Curve
 from heatprint.transport import EmdIndex, bound_vector
 
@@ -64,22 +65,24 @@ class Hemd(Method[Footage, Print, None, Prints]):
         nearest = [_index(probe, t.references).nearest(probe.points, k=1)[0][0] for t in templates]
         return np.maximum(nearest, _LEAST_DISTANCE)
 
-    def nearest(
-        self, basis: None, probe: Print, templates: Sequence[Prints], top: int
-    ) -> list[tuple[int, float]]:
-        """The five nearest prints vote. Ties, and everyone without a vote, go by distance."""
-        if not templates:
-            return []
-        owners = [i for i, template in enumerate(templates) for _ in template.references]
-        references = [reference for template in templates for reference in template.references]
-        count = max(_NEIGHBOURS, (top - 1) * max(len(t.references) for t in templates) + 1)
-        found = [(owners[i], distance) for i, distance in _search(probe, references, count)]
-        votes = Counter(owner for owner, _ in found[:_NEIGHBOURS])
-        least = dict(reversed(found))
-        ranked = sorted(least, key=lambda owner: (-votes[owner], least[owner]))[:top]
-        # Someone who was outvoted must not outscore the winner.
-        distances = np.maximum.accumulate([max(least[owner], _LEAST_DISTANCE) for owner in ranked])
-        return list(zip(ranked, distances.tolist(), strict=True))
+    def searcher(self, basis: None, templates: Sequence[Prints]) -> Searcher[Print]:
+        return partial(_voted, templates)
+
+
+def _voted(templates: Sequence[Prints], probe: Print, top: int) -> list[tuple[int, float]]:
+    """The five nearest prints vote. Ties, and everyone without a vote, go by distance."""
+    if not templates:
+        return []
+    owners = [i for i, template in enumerate(templates) for _ in template.references]
+    references = [reference for template in templates for reference in template.references]
+    count = max(_NEIGHBOURS, (top - 1) * max(len(t.references) for t in templates) + 1)
+    found = [(owners[i], distance) for i, distance in _search(probe, references, count)]
+    votes = Counter(owner for owner, _ in found[:_NEIGHBOURS])
+    least = dict(reversed(found))
+    ranked = sorted(least, key=lambda owner: (-votes[owner], least[owner]))[:top]
+    # Someone who was outvoted must not outscore the winner.
+    distances = np.maximum.accumulate([max(least[owner], _LEAST_DISTANCE) for owner in ranked])
+    return list(zip(ranked, distances.tolist(), strict=True))
 
 
 def _index(probe: Print, references: list[Print]) -> EmdIndex:

@@ -108,11 +108,6 @@ class PosedHemd(Method[Footage, Shape, Spreads, Shapes]):
 
         return search
 
-    def nearest(
-        self, basis: Spreads, probe: Shape, templates: Sequence[Shapes], top: int
-    ) -> list[tuple[int, float]]:
-        return self.searcher(basis, templates)(probe, top)
-
 
 def _flattened(templates: Sequence[Shapes]) -> tuple[list[int], list[Shape]]:
     owners = [i for i, template in enumerate(templates) for _ in template.shapes]

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from heatprint.captures import Recording, Unsuitable
-from heatprint.methods.base import PlateMethod
+from heatprint.methods.base import PlateMethod, Searcher
 from heatprint.plate.comparison import compared
 from heatprint.plate.discriminant import NEUTRAL, Discriminant, fit_discriminant
 from heatprint.plate.merging import merged
@@ -73,16 +73,19 @@ class Rise(PlateMethod[RiseMap, Discriminant, Surface]):
     ) -> np.ndarray:
         return np.array([self._compared(probe, template).distance(basis) for template in templates])
 
-    def nearest(
-        self, basis: Discriminant, probe: RiseMap, templates: Sequence[Surface], top: int
-    ) -> list[tuple[int, float]]:
+    def searcher(self, basis: Discriminant, templates: Sequence[Surface]) -> Searcher[RiseMap]:
         """In a large gallery, only a shortlist is compared in full."""
-        count = 2 * top + _SHORTLIST_SPARE + int(_SHORTLIST_SHARE * len(templates))
-        if len(templates) <= 4 * count:
-            return super().nearest(basis, probe, templates, top)
-        kept = shortlist(probe, templates, count).tolist()
-        found = super().nearest(basis, probe, [templates[index] for index in kept], top)
-        return [(kept[index], distance) for index, distance in found]
+        in_full = super().searcher
+
+        def search(probe: RiseMap, top: int) -> list[tuple[int, float]]:
+            count = 2 * top + _SHORTLIST_SPARE + int(_SHORTLIST_SHARE * len(templates))
+            if len(templates) <= 4 * count:
+                return in_full(basis, templates)(probe, top)
+            kept = shortlist(probe, templates, count).tolist()
+            found = in_full(basis, [templates[index] for index in kept])(probe, top)
+            return [(kept[index], distance) for index, distance in found]
+
+        return search
 
     def skins(self, probe: RiseMap, template: Surface) -> tuple[RiseMap, Surface]:
         return probe, template
