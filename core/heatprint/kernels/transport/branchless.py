@@ -76,7 +76,7 @@ def add_where(_: Any, array: Any, start: Any, bits: Any, term: Any) -> Any:
     """Of the 32 integers from the start, add the term to each whose bit is set."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        target = _vector(context, builder, array, *arguments[:2], 32)
+        target = _vector(context, builder, array, arguments[0], arguments[1], 32)
         old, word = builder.load(target, align=4), ir.IntType(32)
         zeros = old.type(None)
         first = builder.insert_element(zeros, arguments[3], word(0))

@@ -39,7 +39,8 @@ def pivot(
 def _list_cycle(tree: Tree, source: Int, sink: Int) -> tuple[Int, Int]:
     """Returns the places of its first arc and its last."""
     left, right, cycle = source, sink, tree.scratch
-    first = last = middle = len(tree.parent)
+    middle = len(tree.parent)
+    first = last = np.int64(middle)
     for step in range(1, middle):  # from both ends at once, since each step waits for a load
         cycle[np.uint64(middle - step)] = left_arc = tree.arc[left]
         cycle[np.uint64(middle + step)] = right_arc = tree.arc[right]
