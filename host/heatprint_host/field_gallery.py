@@ -8,7 +8,7 @@ from heatprint.gallery import Gallery
 from heatprint.methods import BEST, method_named
 from heatprint.model import Features
 from heatprint.signed_gallery import sign_gallery
-from heatprint_host import audit, hands, names, records
+from heatprint_host import audit, hands, names, records, recovery
 from heatprint_host.site import Site
 from heatprint_host.store import queries
 from heatprint_host.store.transaction import Transaction, chunks
@@ -25,6 +25,8 @@ def export(site: Site, group: str | None = None) -> Export:
     method, group = method_named(BEST["camera"]), group and names.group(group)
     references: dict[str, list[Features]] = {}
     with site.reading() as tx:
+        if tx.head.held_since:  # the backup may have people who were erased since
+            raise HeatprintError(recovery.HELD)
         for numbers in chunks(queries.hand_numbers(tx, "camera"), 50):
             for hand in hands.read(tx, numbers):
                 if label := _label(tx, hand, group):

@@ -172,7 +172,8 @@ def groups(site: Site, only: Iterable[str] | None = None) -> dict[str, int]:
 
 def _set_status(site: Site, person: str, status: str, action: str) -> None:
     with site.writing() as tx:
-        if records.row_of(tx, person, "active", "suspended").status != status:
+        changed = records.row_of(tx, person, "active", "suspended").status != status
+        if changed or tx.head.held_since:  # the doors' record may be later than the backup's
             if status == "suspended":
                 tombstones.narrow(tx, person)
             tx.update(tables.people, {"id": person}, status=status, revision=tx.next_revision())

@@ -14,6 +14,7 @@ from heatprint.errors import HeatprintError
 from heatprint_host import (
     audit,
     doors,
+    field_gallery,
     people,
     recovery,
     removal,
@@ -222,6 +223,28 @@ def test_restoring_over_a_site_loses_track_of_no_terminal(rig, tmp_path):
     assert len(front.replica) == 1
     removal.erase(site, ada)
     assert removal.progress(site, ada).unwiped == ["lab", "old"]
+
+
+def test_on_hold_a_suspension_reaches_a_door_that_knows_better_than_the_backup(rig, tmp_path):
+    site, front = rig.site, rig.terminal()
+    resumed, new_card = add(site, "Resumed", 1), add(site, "New card", 2)
+    people.suspend(site, resumed)
+    restoring.back_up(site, tmp_path / "backup.db")
+    people.resume(site, resumed)
+    people.change(site, new_card, cards=(3,))
+    rig.settle()
+    restoring.restore(site, tmp_path / "backup.db", replace=True)
+    eventually(lambda: not recovery.review(site).unheard)
+    assert people.counts(site)["suspended"] == len(front.replica) == 2
+    people.suspend(site, resumed), people.suspend(site, new_card)
+    eventually(lambda: front.replica.members() == [], timeout_s=15)
+
+
+def test_a_held_site_exports_no_gallery(site, tmp_path):
+    restoring.back_up(site, tmp_path / "backup.db")
+    restoring.restore(site, tmp_path / "backup.db", replace=True)
+    with pytest.raises(HeatprintError, match="on hold"):
+        field_gallery.export(site)
 
 
 def test_restoring_over_a_site_keeps_its_log(site, tmp_path):

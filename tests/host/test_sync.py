@@ -12,6 +12,7 @@ from heatprint.events import Alarm
 from heatprint.packing import pack
 from heatprint.site import Window
 from heatprint.wire.messages import Batch, Position, Report
+from heatprint_edge.sync import database
 from heatprint_edge.sync.replica import Replica
 from heatprint_host import audit, doors, people, removal, rules, terminals
 from heatprint_host.records import Details
@@ -98,6 +99,25 @@ def test_an_erasure_is_not_complete_while_a_revoked_terminal_may_hold_the_person
     assert removal.progress(site, ada).summary.endswith("not known to be wiped: lost")
     with pytest.raises(HeatprintError, match="no revoked terminal away"):
         terminals.write_off(site, "away")
+
+
+def test_a_gallery_that_could_not_be_deleted_does_not_count_as_wiped(rig, monkeypatch):
+    add(rig.site, "Ada", 1)
+    front, tries = rig.terminal(), []
+    rig.settle()
+
+    def read_only(path):
+        tries.append(path)
+        raise OSError("read-only file system")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(database, "remove", read_only)
+        terminals.revoke(rig.site, "front")
+        eventually(lambda: len(tries) > 3)
+        assert entries(rig.site, what="terminal_wiped") == []
+        front.replica._save_age()  # as is due every half minute
+        assert front.replica.by_card(1) is None
+    eventually(lambda: entries(rig.site, what="terminal_wiped"))
 
 
 def test_a_transfer_survives_interruption_and_changes_at_every_page(rig):

@@ -47,6 +47,7 @@ class Replica:
         self._model: Model | None = None
         self._barred: set[str] = set()  # out, although the disk could not be told
         self._damaged = False
+        self._discarded = False  # the file must go, and is never opened again
         with self._surviving():
             self._open()
         self._heal()
@@ -114,8 +115,7 @@ class Replica:
         with self.steady, self._surviving():
             self.close()
             self.position, self.setup, self._age, self._model = Position(), Setup(), None, None
-            database.remove(self._path)
-            self._damaged = False
+            self._damaged, self._discarded, self.fault = False, True, None
             self._open()
 
     def close(self) -> None:
@@ -127,6 +127,9 @@ class Replica:
     def _open(self) -> Shelf:
         with self.steady:
             self.close()
+            if self._discarded:
+                database.remove(self._path)
+                self._discarded = False
             self._reader = Shelf(self._path, self._key)
             if state := self._reader.get("state"):
                 self.position, self.setup = unpack(state, tuple[Position, Setup])
@@ -174,7 +177,7 @@ class Replica:
 
     def _heal(self) -> None:
         if self._damaged:
-            self.healed, self.fault = True, None
+            self.healed = True
             self.clear()
 
     def _allowed(self, query: Callable[[Shelf], list[Member]]) -> Iterator[Member]:

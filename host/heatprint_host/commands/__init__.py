@@ -114,7 +114,7 @@ def _open_site() -> Site:
 def _warn_if_held(site: Site) -> None:
     with suppress(HeatprintError), site.reading() as tx:  # the command has said what is wrong
         if tx.head.held_since and click.get_current_context().info_name not in _SAY_SO_THEMSELVES:
-            warn("The site is on hold after a restore: doors get no changes until `review`.")
+            warn("The site is on hold: until `review`, people can only be taken off the doors.")
 
 
 def _print_table(rows: Sequence[Iterable[object]]) -> None:

@@ -171,11 +171,16 @@ class Exchange:
 
 
 def _holds_nothing(data: bytes) -> bool:
+    """A gallery that cannot be opened or deleted has no position either, but it has a fault."""
     try:
         request = REQUEST.load(data)
     except _MALFORMED:
         return False
-    return isinstance(request, Report) and request.position == Position()
+    return (
+        isinstance(request, Report)
+        and request.position == Position()
+        and "replica" not in request.health.faults
+    )
 
 
 def _join(tx: Transaction, peer: Peer, join: Join) -> Reply:
