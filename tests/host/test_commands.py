@@ -220,6 +220,14 @@ def test_a_batch_runs_up_to_its_first_mistake(host, tmp_path, bad, cause):
     assert [one["name"] for one in host("people list")] == ["Zoë", "Ada #1"]
 
 
+def test_a_question_in_a_piped_batch_does_not_take_later_lines_for_its_answer(host):
+    lines = "people add Ada\npeople erase Ada\n" + "y\n" * 20_000
+    command = [*HEATPRINT, "host", "batch", "-"]
+    done = subprocess.run(command, input=lines, text=True, capture_output=True)
+    assert [one["name"] for one in host("people list")] == ["Ada"]
+    assert done.returncode == 2 and "line 2" in done.stderr
+
+
 def test_a_backup_replaces_nothing(host, tmp_path):
     assert "never replaced" in host(f"backup {tmp_path}/host.key", status=2)
 

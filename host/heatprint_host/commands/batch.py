@@ -1,4 +1,6 @@
+import io
 import shlex
+import sys
 from contextlib import suppress
 from typing import TextIO
 
@@ -19,6 +21,8 @@ def batch(context: click.Context, file: TextIO, as_json: bool) -> None:
 
     Each is a transaction of its own. Give - to read standard input.
     """
+    if file.name == "<stdin>":  # or a command's question would take later lines for its answer
+        sys.stdin = io.TextIOWrapper(io.BytesIO())
     for number, line in enumerate(file, 1):
         try:
             if words := _words(line):
@@ -26,6 +30,8 @@ def batch(context: click.Context, file: TextIO, as_json: bool) -> None:
         except (HeatprintError, OSError, click.ClickException) as error:
             cause = error.format_message() if isinstance(error, click.ClickException) else error
             raise HeatprintError(f"line {number}: {cause}") from error
+        except click.Abort:
+            raise HeatprintError(f"line {number}: it needs an answer, such as --yes") from None
         except SystemExit as ending:
             if ending.code:
                 click.echo(f"Stopped at line {number}.", err=True)
