@@ -14,6 +14,7 @@ _SUMMARIES = {
     "join": "Join a site with a one-time token.",
     "run": "Run the door.",
     "doctor": "Check this terminal and name the fix for each fault.",
+    "end-lockouts": "End every wait after repeated failures at this door.",
     "record": "Save a recording from the plate.",
     "emulate": "Serve emulated hardware, for trials without any.",
 }

@@ -56,6 +56,7 @@ class Terminal:
         while not self._service.stopping:
             self._health.prepare_model()
             self._turn(self._parts.sensing.take(_POLL_S))
+            self._parts.end_lockouts.answer(self._end_lockouts)
             self._parts.status.answer(self._status)
             if time.monotonic() >= review_s:
                 self._review(self._now())
@@ -185,6 +186,12 @@ class Terminal:
     def _status(self) -> Status:
         self._health.prepare_model()
         return Status(self._health.faults(self._now()))
+
+    def _end_lockouts(self) -> Status:
+        now = self._now()
+        self._carry_out(self._entrance.end_lockouts(now), now)
+        self._parts.memory.save(now.monotonic_s)
+        return self._status()
 
     def _review(self, now: Now) -> None:
         """Say what is wrong, to the log, the host and systemd."""

@@ -30,6 +30,7 @@ class Parts:
         self.replica = own(closing(Replica(settings.state, identity.storage_key)))
         self.memory = Memory(settings, age.now().boot, time.monotonic())
         self.status = own(closing(StatusServer(settings.state)))
+        self.end_lockouts = own(closing(StatusServer(settings.state, "end-lockouts")))
         self.uplink = Uplink(identity, self.outbox, self.replica)
         self.sensing = Sensing(settings)
         for thread in (self.uplink, self.sensing):

@@ -1,4 +1,4 @@
-"""How the daemon holds its state folder, and tells `doctor` how it is doing.
+"""How the daemon holds its state folder, and answers `doctor` and `end-lockouts`.
 
 A socket answers on a full disk too, and only while the daemon's main loop turns.
 """
@@ -9,6 +9,7 @@ import socket
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 
@@ -17,6 +18,9 @@ from heatprint.packing import Format
 
 # The door still decides without these, and the host can see for itself that it is not heard.
 WARNINGS = ("host", "clock")
+
+# Each has a socket of its own, so to connect is to ask. The answer is the status.
+Request = Literal["status", "end-lockouts"]
 
 _ANSWER_S = 5.0
 
@@ -41,8 +45,8 @@ def sole_use(state: Path) -> Iterator[None]:
 
 
 class StatusServer:
-    def __init__(self, state: Path) -> None:
-        self._state = state
+    def __init__(self, state: Path, request: Request = "status") -> None:
+        self._state, self._request = state, request
         self._listener: socket.socket | None = None
 
     def answer(self, status: Callable[[], Status]) -> None:
@@ -58,19 +62,20 @@ class StatusServer:
 
     def _listen(self) -> socket.socket:
         with _opened(self._state) as folder:
-            Path(_address(folder)).unlink(missing_ok=True)
-            listener = socket.create_server(_address(folder), family=socket.AF_UNIX)
+            address = _address(folder, self._request)
+            Path(address).unlink(missing_ok=True)
+            listener = socket.create_server(address, family=socket.AF_UNIX)
         listener.setblocking(False)
         return listener
 
 
-def ask_status(state: Path) -> Status | None:
+def ask_status(state: Path, request: Request = "status") -> Status | None:
     """None if no daemon runs here. Raises TimeoutError if one does, and is stuck."""
     with socket.socket(socket.AF_UNIX) as asker:
         asker.settimeout(_ANSWER_S)
         try:
             with _opened(state) as folder:
-                asker.connect(_address(folder))
+                asker.connect(_address(folder, request))
             answer = asker.recv(1 << 16)
         except (FileNotFoundError, ConnectionError):
             return None
@@ -86,6 +91,6 @@ def _opened(folder: Path) -> Iterator[int]:
         os.close(descriptor)
 
 
-def _address(folder: int) -> str:
+def _address(folder: int, request: Request) -> str:
     """A socket's own path may be only 107 bytes long."""
-    return f"/proc/self/fd/{folder}/status.socket"
+    return f"/proc/self/fd/{folder}/{request}.socket"

@@ -118,7 +118,7 @@ def test_duress_looks_the_same_and_is_delivered_first_after_a_silent_outage(new_
     assert duress["number"] < door.recorded(reason="card_required")["number"]
 
 
-def test_a_lockout_survives_a_kill(new_door):
+def test_a_lockout_survives_a_kill_until_an_admin_ends_it(new_door):
     door = new_door(tables="[lockout]\nperson_failures = 1\ndoor_failures = 3")
     card, cleaner = door.add_owner(), door.add("--card-only")
     door.start()
@@ -132,6 +132,13 @@ def test_a_lockout_survives_a_kill(new_door):
     door.recorded(what="lockout", name=f"P{card}")
     door.recorded(what="door_lockout")
     assert door.door.unlocks == []
+    assert door.command("end-lockouts").exit_code == 0
+    assert door.swipe(cleaner) == Prompt.ACCEPTED
+    door.recorded(what="lockout", name=f"P{card}", active=False, detail="the wait, ended early")
+    door.daemon.stop(kill=True)
+    assert "not running" in door.command("end-lockouts").output
+    door.start()
+    assert door.swipe(card) == Prompt.PLACE_HAND
 
 
 def test_a_wiegand_panel_hears_only_confirmed_cards(new_door):

@@ -101,6 +101,10 @@ class Entrance:
             return effects + self._give_up("timed_out" if self._turn.attempt else "no_hand", now)
         return effects
 
+    def end_lockouts(self, now: Now) -> list[Alarm]:
+        alarms = (_lockout_alarm(who, False, now) for who in self._lockouts.end())
+        return [replace(one, detail=f"{one.detail or 'the wait'}, ended early") for one in alarms]
+
     def read(self, entry: Input, now: Now) -> list[Effect]:
         """Take what the reader sent."""
         if isinstance(entry, Card):

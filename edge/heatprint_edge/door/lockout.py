@@ -57,6 +57,14 @@ class Lockouts:
             self.changes += 1
         return ended
 
+    def end(self) -> list[str]:
+        """End every wait early, with the failures that led to it, and return whose they were."""
+        ended, self._until_s = list(self._until_s), {}
+        for who in ended:
+            self._failures.pop(who, None)
+            self.changes += 1
+        return ended
+
     def strikes(self, now_s: float) -> dict[str, Strikes]:
         return {
             who: Strikes(failures, max(self._until_s.get(who, now_s) - now_s, 0.0))
