@@ -18,6 +18,8 @@ def expire(site: Site, now_utc: float, served_s: float) -> bool:
     """
     rules = site.settings.retention
     with site.writing() as tx:
+        if tx.head.held_since is not None:  # the backup's dates may since have been put off
+            return False
         before_utc = tx.head.retention_utc
         now_utc = min(now_utc, before_utc + _CATCH_UP * served_s)
         tx.head.retention_utc = max(before_utc, now_utc)

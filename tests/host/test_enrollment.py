@@ -14,7 +14,16 @@ from heatprint.simulation import camera, plate
 from heatprint.simulation.fakes import FAKES
 from heatprint.simulation.hands import Person, Visit
 from heatprint.wire.messages import Placement, Position, Report
-from heatprint_host import audit, doors, field_gallery, models, people, removal, retention
+from heatprint_host import (
+    audit,
+    doors,
+    field_gallery,
+    models,
+    people,
+    recovery,
+    removal,
+    retention,
+)
 from heatprint_host.enrollment import admin, lookalikes, work
 from heatprint_host.store import tables
 from tests.host.rig import add, entries, give_hand, placement
@@ -239,6 +248,10 @@ def test_retention_erases_those_who_left_or_stopped_coming(site):
 
     assert erased_after(5000, served_days=1) == set()  # the clock is wrong
     assert erased_after(29) == set()
+    with site.writing() as tx:
+        recovery.start_epoch(tx, after=0, cause="restore")
+    assert erased_after(31) == set()  # the backup's dates may since have been put off
+    recovery.approve(site)
     assert erased_after(31) == {revoked, mistyped}
     assert erased_after(1094) == {revoked, mistyped, expired}
     assert erased_after(1096) == {revoked, mistyped, expired, idle}
