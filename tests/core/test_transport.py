@@ -62,6 +62,11 @@ def test_shuffled_outlines_agree_with_pot_at_any_scale(scale, sizes):
     assert emd(x, y, a, b) == pytest.approx(pot(x, y, a, b), rel=1e-11, abs=0)
 
 
+def test_a_box_near_the_smallest_float_does_not_overflow():
+    x, y = np.random.default_rng(0).random((2, 30, 2))
+    assert emd(x * 1e-300, y * 1e-300) / 1e-300 == pytest.approx(emd(x, y), rel=1e-11)
+
+
 @pytest.mark.parametrize("sizes", [(100, 156), (128, 129), (300, 290)])
 def test_exact_costs_solve_what_a_shared_outlier_hides_from_rough_ones(sizes):
     rng = np.random.default_rng(sizes)

@@ -76,10 +76,10 @@ def lay_finest(
     total = running = 0.0
     for index in order:
         total += weights[index]
-    given, scale = 0, SPAN / box.diagonal
-    for k, index in enumerate(order):
-        level.points[k, 0] = (points[index, 0] - box.left) * scale
-        level.points[k, 1] = (points[index, 1] - box.top) * scale
+    given = 0
+    for k, index in enumerate(order):  # divided first, since SPAN over a tiny box overflows
+        level.points[k, 0] = (points[index, 0] - box.left) / box.diagonal * SPAN
+        level.points[k, 1] = (points[index, 1] - box.top) / box.diagonal * SPAN
         level.children[k, 0] = index
         running += weights[index]
         due = int(running / total * (grains - count)) + k + 1
