@@ -70,6 +70,12 @@ def test_real_fists_coarse_frames_and_furniture_are_unsuitable(samples, name, re
     assert largest_hand(read_capture(samples / name)) == Unsuitable(reason)
 
 
+@pytest.mark.parametrize("shape", [(1, 500), (500, 1), (5, 19_200)])
+def test_a_strip_such_as_a_log_of_flattened_frames_holds_no_hand(shape):
+    strip = np.random.default_rng(0).uniform(20, 35, (1, *shape)).astype(np.float32)
+    assert largest_hand(Footage(strip, radiometric=True)) == Unsuitable("no_hand")
+
+
 def test_an_empty_scene_and_a_print_on_foil_hold_no_hand(visit, rng):
     empty = camera.SimulatedCamera(rng).film(camera.empty_scene(22.0, rng))
     assert largest_hand(empty) == Unsuitable("no_hand")

@@ -24,6 +24,8 @@ def propose_palms(image: np.ndarray) -> Iterator[list[Palm]]:
     """A few candidates for each level of warmth, the likeliest level first."""
     shrink = int(np.ceil(max(image.shape) / _WORKING_PX))
     small = cv2.blur(image, (shrink, shrink))[shrink // 2 :: shrink, shrink // 2 :: shrink]
+    if not small.size:  # a strip, thinner than one working pixel
+        return
     for mask in _warm_masks(cv2.GaussianBlur(small, (0, 0), 1.0)):
         whole, joined = (_discs(_filled(region), shrink) for region in (mask, closed(mask)))
         in_pieces = whole and joined and joined[0].radius_px > 1.4 * whole[0].radius_px
