@@ -197,3 +197,10 @@ def test_mistakes_are_named_and_nothing_is_overwritten(tmp_path):
         result = run(*arguments)
         assert (result.exit_code, cause in result.stderr) == (2, True), result.stderr
     assert not (tmp_path / "a-report").exists()
+
+
+def test_a_failed_run_keeps_a_folder_that_it_did_not_make(tmp_path):
+    study, out = lay_out(tmp_path, ["study/a/1/x"]) / "study", tmp_path / "out"
+    out.mkdir()
+    assert run("evaluate", "--out", out, study).exit_code == 2
+    assert out.is_dir()

@@ -1,6 +1,5 @@
 """`heatprint evaluate`."""
 
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -39,13 +38,14 @@ def evaluate(study: Path, out: Path | None, as_json: bool, **options: Any) -> No
     out = out or Path(f"{study}-report")
     if out.resolve().is_relative_to(study):
         raise HeatprintError(f"{out} is inside the study, where it would be taken for a person")
+    is_new = not out.exists()
     out.mkdir(parents=True, exist_ok=True)  # before the work, in case it cannot be made
     try:
         evaluation = evaluate_study(study, progress=progress, **options)
         write_report(out, evaluation, study.name)
     finally:
-        with suppress(OSError):
-            out.rmdir()  # only if nothing came of it
+        if is_new and not any(out.iterdir()):
+            out.rmdir()
     for file, reason in evaluation.strays.items():
         warn(f"{file}: left out ({reason})")
     for (file, reason), methods in failures(evaluation).items():
