@@ -244,6 +244,11 @@ def test_bad_files_name_the_cause(read, data, cause):
         read(data)
 
 
+def test_scans_are_taken_in_the_order_of_their_times(read):
+    recording = read(npz(celsius=PLATE[::-1], seconds=TIMES[::-1]))
+    assert np.array_equal([recording.celsius, recording.seconds], [PLATE, TIMES])
+
+
 SOUND = [picture(scene()[::8, ::8], kind) for kind in ("PNG", "TIFF", "JPEG")] + [
     npz(frames=PLATE[:, :4, :4], radiometric=True),
     tape.encode_header(tape.Header(4, 4, True, None, False)) + tape.encode_frame(np.eye(4), 0),

@@ -99,6 +99,8 @@ def _recording(celsius: np.ndarray, seconds: np.ndarray, simulated: bool) -> Rec
         )
     if not 0 < len(celsius) <= MAX_SCANS:
         raise HeatprintError(f"a recording holds 1 to {MAX_SCANS:,} scans, not {len(celsius):,}")
+    order = np.fmin.reduce(seconds, axis=(1, 2)).argsort(kind="stable")
+    celsius, seconds = celsius[order], seconds[order]
     celsius = np.where(np.isnan(seconds), np.nan, celsius).astype(float)
     if (read := ~np.isnan(celsius)).any():
         _check_degrees(celsius[read])
