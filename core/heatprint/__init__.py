@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from heatprint.transport import EmdIndex, emd
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["EmdIndex", "emd"]
 
 
