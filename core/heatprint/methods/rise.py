@@ -54,7 +54,7 @@ class Rise(PlateMethod[RiseMap, Discriminant, Surface]):
             for template in [self._merged(*references)]
         ]
         share = float(np.median(floors)) / _USUAL_FLOOR if floors else 1.0
-        return self.prior.scaled(min(max(share, 0.75), 1.0))
+        return self.prior.scaled(min(max(share, 0.7), 1.0))
 
     def fit(self, people: Sequence[Sequence[RiseMap]]) -> Discriminant:
         people = [references for references in people if len(references) > 1][:_FITTED_PEOPLE]
