@@ -2,7 +2,7 @@
 
 import math
 import zlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
@@ -12,7 +12,7 @@ import msgspec
 from heatprint.captures import Capture, Unsuitable
 from heatprint.disk import write_private
 from heatprint.errors import HeatprintError
-from heatprint.model import AnyMethod, Features, Model, Template, extract
+from heatprint.model import FITTED_PEOPLE, AnyMethod, Features, Model, Ranker, Template, extract
 from heatprint.packing import Format, pack, unpack
 from heatprint.scale import DEFAULT_THRESHOLD, Score, search_cost
 
@@ -30,7 +30,6 @@ class _Checked(msgspec.Struct):
 
 
 _FORMAT = Format("gallery", 2, _Checked, earlier=(1,))
-_SETTLED_PEOPLE = 300  # a model is fitted to a sample of about so many, however many there are
 _GROWTH_TO_REFIT = 1.1
 
 
@@ -94,7 +93,7 @@ class Gallery:
         before, simulated = _growth(packed), simulated or self.simulated
         for person, own in more.items():
             packed[person] = _distinct([*packed.get(person, []), *map(_raw, own)])
-        if len(self) < _SETTLED_PEOPLE or _growth(packed) > before:
+        if len(self) < FITTED_PEOPLE or _growth(packed) > before:
             return self.from_references(model.method, self._opened(packed), simulated)
         changed = self._opened({person: packed[person] for person in more})
         templates = self.templates | {name: model.template(own) for name, own in changed.items()}
@@ -117,7 +116,7 @@ class Gallery:
         return [(people[index], score) for index, score in ranker(probe, top)]
 
     @cached_property
-    def _index(self) -> tuple[list[str], Callable[[Features, int], list[tuple[int, Score]]]]:
+    def _index(self) -> tuple[list[str], Ranker]:
         """Opening every template takes longer than a search, so it is done once."""
         return list(self.templates), self.model.ranker(list(self.templates.values()))
 

@@ -18,7 +18,7 @@ Features = Any  # each method's own type
 AnyMethod = Method[Any, Any, Any, Any]
 Ranker = Callable[[Features, int], list[tuple[int, Score]]]
 
-_FITTED_PEOPLE = 300
+FITTED_PEOPLE = 300
 _FOLDS = 5
 _FOLD_TEMPLATES = 24
 _FOLD_PROBES = 40
@@ -62,7 +62,7 @@ class Model:
             raise HeatprintError(
                 f"{method.name} needs at least {method.min_people} people, not {len(people)}"
             )
-        chosen = np.random.default_rng(0).permutation(len(people))[:_FITTED_PEOPLE]
+        chosen = np.random.default_rng(0).permutation(len(people))[:FITTED_PEOPLE]
         people = [people[index] for index in chosen]
         method = method.for_refitting()
         scale = fit_scale(method.prior_for(people), *_strangers(method, people))

@@ -47,7 +47,7 @@ def test_extending_equals_enrolling_at_once_and_adds_nothing_twice(gallery):
 
 
 def test_a_large_gallery_keeps_its_model_until_it_has_grown_by_a_tenth(gallery, monkeypatch):
-    monkeypatch.setattr(galleries, "_SETTLED_PEOPLE", len(gallery))
+    monkeypatch.setattr(galleries, "FITTED_PEOPLE", len(gallery))
     grown = gallery.extended({"new": [features(20)]})
     assert grown.model.hash == gallery.model.hash
     assert Gallery.from_bytes(grown.to_bytes()).rank(features(20, 1))[0][0] == "new"

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+COLDEST_C, HOTTEST_C = -10, 60  # that the plate can read
+
 
 class Readings(NamedTuple):
     sensors: np.ndarray  # sensor numbers, in the order read

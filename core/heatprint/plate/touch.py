@@ -8,7 +8,7 @@ from heatprint.captures import Recording, Unsuitable
 from heatprint.kernels.plate.onset import onset_costs
 from heatprint.plate.faults import offsets_c, stuck
 from heatprint.plate.geometry import COLUMNS, NEIGHBOURS, SENSORS
-from heatprint.plate.readings import Readings
+from heatprint.plate.readings import COLDEST_C, HOTTEST_C, Readings
 
 LONGEST_S = 10.0  # later readings only blur the map
 _LEAST_SENSORS = 8  # fewer is a fingertip, or a few faulty sensors
@@ -62,7 +62,7 @@ def _by_sensor(recording: Recording) -> Readings:
     celsius = recording.celsius.reshape(-1, SENSORS).T
     seconds = recording.seconds.reshape(-1, SENSORS).T
     # Outside the plate's range a reading is a fault. NaN fails both comparisons.
-    read = (celsius > -10) & (celsius < 60) & np.isfinite(seconds)
+    read = (celsius > COLDEST_C) & (celsius < HOTTEST_C) & np.isfinite(seconds)
     read[stuck(np.where(read, celsius, np.nan).T)] = False
     return Readings(np.nonzero(read)[0], celsius[read].astype(float), seconds[read].astype(float))
 

@@ -10,11 +10,11 @@ from heatprint.captures import Capture, Footage, Recording, SimulatedRecording
 from heatprint.disk import write_private
 from heatprint.errors import HeatprintError
 from heatprint.plate.geometry import SHAPE
+from heatprint.plate.readings import HOTTEST_C
 from heatprint.readers.limits import MAX_NUMBER, MAX_SCANS, check_pixels, check_size, damaged
 from heatprint.readers.units import from_grid
 
 VERSION = 1
-_HOTTEST_C = 60  # that the plate can read
 _SLOWEST_SCAN_S = 30  # three times the longest touch that is looked at
 _FROM_THE_START = "count seconds from the start of the recording"
 _NAMES = ("version", "celsius", "seconds", "frames", "radiometric", "mm_per_pixel", "simulated")
@@ -109,10 +109,10 @@ def _recording(celsius: np.ndarray, seconds: np.ndarray, simulated: bool) -> Rec
 
 
 def _check_degrees(readings: np.ndarray) -> None:
-    if (usual := np.median(readings)) > _HOTTEST_C:
+    if (usual := np.median(readings)) > HOTTEST_C:
         unit = "Fahrenheit" if usual < 140 else "kelvin" if 250 < usual < 340 else "counts"
         raise HeatprintError(
-            f"'celsius' is about {usual:.0f}, and a plate stops at {_HOTTEST_C}: is it in {unit}?"
+            f"'celsius' is about {usual:.0f}, and a plate stops at {HOTTEST_C}: is it in {unit}?"
         )
 
 

@@ -15,8 +15,8 @@ _ROUNDING = 1e-5  # of the frame's unit, for all that is done in float32
 _ASCENTS = 18
 _MOMENTUM = np.float32(0.5)
 _HOPE, _FADING = 0.28, 0.82  # each step aims at this share above the best bound, ever less
-_LEARNING = np.float32(0.05)
 _OVERSHOOT = 1.06  # and never at more than this times the goal
+_LEARNING = np.float32(0.05)  # the share of each step that goes into the bias
 
 
 @kernel
