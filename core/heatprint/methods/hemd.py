@@ -6,7 +6,6 @@ Here they are the largest warm region, Otsu's level, 128 clusters, and the direc
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import partial
 
 import cv2
 import msgspec
@@ -66,17 +65,20 @@ class Hemd(Method[Footage, Print, None, Prints]):
         return np.maximum(nearest, _LEAST_DISTANCE)
 
     def searcher(self, basis: None, templates: Sequence[Prints]) -> Searcher[Print]:
-        return partial(_voted, templates)
+        owners = [i for i, template in enumerate(templates) for _ in template.references]
+        references = [reference for template in templates for reference in template.references]
+        most_each = max((len(template.references) for template in templates), default=0)
+
+        def search(probe: Print, top: int) -> list[tuple[int, float]]:
+            count = max(_NEIGHBOURS, (top - 1) * most_each + 1)
+            found = _search(probe, references, count) if references else []
+            return _voted([(owners[i], distance) for i, distance in found], top)
+
+        return search
 
 
-def _voted(templates: Sequence[Prints], probe: Print, top: int) -> list[tuple[int, float]]:
+def _voted(found: list[tuple[int, float]], top: int) -> list[tuple[int, float]]:
     """The five nearest prints vote. Ties, and everyone without a vote, go by distance."""
-    if not templates:
-        return []
-    owners = [i for i, template in enumerate(templates) for _ in template.references]
-    references = [reference for template in templates for reference in template.references]
-    count = max(_NEIGHBOURS, (top - 1) * max(len(t.references) for t in templates) + 1)
-    found = [(owners[i], distance) for i, distance in _search(probe, references, count)]
     votes = Counter(owner for owner, _ in found[:_NEIGHBOURS])
     least = dict(reversed(found))
     ranked = sorted(least, key=lambda owner: (-votes[owner], least[owner]))[:top]

@@ -120,9 +120,8 @@ def _stacked(shapes: Sequence[Shape]) -> Pairs:
     return Pairs(values, doubts, np.array([shape.softness for shape in shapes], int))
 
 
-def _pairs(these: Sequence[Shape], b: Pairs) -> Pairs:
+def _pairs(a: Pairs, b: Pairs) -> Pairs:
     """Row by row, or one shape against many."""
-    a = _stacked(these)
     return Pairs(
         a.differences - b.differences, a.doubts + b.doubts, np.maximum(a.softness, b.softness)
     )
@@ -130,12 +129,12 @@ def _pairs(these: Sequence[Shape], b: Pairs) -> Pairs:
 
 def _sampled(couples: list[tuple[Shape, Shape]]) -> Pairs:
     couples = couples[:_MOST_PAIRS]
-    return _pairs([a for a, _ in couples], _stacked([b for _, b in couples]))
+    return _pairs(_stacked([a for a, _ in couples]), _stacked([b for _, b in couples]))
 
 
 def _geometry(spreads: Spreads, probe: Shape, stacked: Pairs) -> tuple[np.ndarray, np.ndarray]:
     """The evidence of the measures, and the share of them that both hands have."""
-    pairs = _pairs([probe], stacked)
+    pairs = _pairs(_stacked([probe]), stacked)
     evidence = weigh(pairs, spreads) - caution(probe.values, spreads)
     return evidence, np.isfinite(pairs.doubts).mean(axis=1)
 
@@ -149,8 +148,10 @@ def _distance(evidence: np.ndarray | float) -> np.ndarray:
 
 
 def _agrees(spreads: Spreads, reference: Shape, group: list[Shape]) -> bool:
-    alike = (reference.left, reference.softness) == (group[0].left, group[0].softness)
-    return alike and weigh(_pairs([reference], _stacked(group)), spreads).max() > _DISAGREEMENT
+    if (reference.left, reference.softness) != (group[0].left, group[0].softness):
+        return False
+    evidence = weigh(_pairs(_stacked([reference]), _stacked(group)), spreads)
+    return bool(evidence.max() > _DISAGREEMENT)
 
 
 def _merged(group: list[Shape]) -> Shape:
