@@ -1,6 +1,7 @@
 """`heatprint kit`. A command loads only what it needs, because a print is fading meanwhile."""
 
 import functools
+import hashlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -138,12 +139,13 @@ def _add(case: Case, file: Path, particulars: Particulars) -> str:
     from heatprint.readers import read_bytes
     from heatprint_edge.kit.sources import origin_of, read_footage
 
-    origin, sha256 = origin_of(read_footage(file, particulars)), sha256_of(file)
+    origin, data = origin_of(read_footage(file, particulars)), read_bytes(file)
+    sha256 = hashlib.sha256(data).hexdigest()
     settings = {"source": str(file.resolve()), "origin": origin, **particulars.given()}
     for entry in case.entries("add"):
         if (entry.sha256, entry.settings) == (sha256, settings):
             return f"{file} is already {entry.file}"
-    return _saved(case.keep("add", settings, f"originals/{file.name}", read_bytes(file)))
+    return _saved(case.keep("add", settings, f"originals/{file.name}", data))
 
 
 @kit.command()
