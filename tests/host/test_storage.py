@@ -30,6 +30,14 @@ from tests.host.rig import ACCEPT, add, check_stored_site, entries, give_hand, s
 from tests.support import eventually
 
 
+def lose_the_database_and_restore(rig, backup):
+    rig.host.stop()
+    rig.site.close()
+    shutil.rmtree(rig.site.settings.state)
+    with closing(Site(rig.site.settings, "tester")) as empty:
+        restoring.restore(empty, backup)
+
+
 def approve(site):
     eventually(lambda: not recovery.review(site).unheard)
     recovery.approve(site)
@@ -112,12 +120,8 @@ def test_after_a_restore_the_fleet_converges_and_nobody_comes_back(rig, tmp_path
     terminals.revoke(site, "stolen")
     rig.settle("front")
     front.stop()
-    rig.host.stop()
-    site.close()
-    shutil.rmtree(site.settings.state)
 
-    with closing(Site(site.settings, "tester")) as empty:
-        restoring.restore(empty, tmp_path / "backup.db")
+    lose_the_database_and_restore(rig, tmp_path / "backup.db")
     assert people.get(site, revoked).status == "active"
     rig.serve()
     away.start()
@@ -142,12 +146,8 @@ def test_after_a_restore_whoever_lost_any_access_is_suspended(rig, tmp_path):
     people.change(site, lost_card, cards=(7,))
     people.change(site, renamed, name="D", cards=(2, 8))
     rig.settle()
-    rig.host.stop()
-    site.close()
-    shutil.rmtree(site.settings.state)
 
-    with closing(Site(site.settings, "tester")) as empty:
-        restoring.restore(empty, tmp_path / "backup.db")
+    lose_the_database_and_restore(rig, tmp_path / "backup.db")
     rig.serve()
     eventually(lambda: people.counts(site)["suspended"] == 2)
     approve(site)
