@@ -10,6 +10,7 @@ import numpy as np
 
 from heatprint.camera.hand import Hand
 from heatprint.camera.hands import largest_hand
+from heatprint.camera.stack import stack
 from heatprint.camera.tracking import STILL_OPEN, HandTracker, Sighting
 from heatprint.recognition.captures import Footage, Unsuitable
 
@@ -30,6 +31,11 @@ class Movement(NamedTuple):
     before: Footage
 
 
+def mended(frame: np.ndarray) -> np.ndarray:
+    """The frame with its unknown and dead pixels filled in from their neighbours."""
+    return stack(Footage(frame[None], radiometric=False))
+
+
 def open_hand(frame: np.ndarray, radiometric: bool = True) -> Hand | None:
     """The largest hand in one frame, if it shows enough fingers to be tracked."""
     hand = largest_hand(Footage(frame[None], radiometric))
@@ -41,7 +47,7 @@ def find_movement(footage: Footage) -> Movement | None:
     frames = footage.frames[:: (len(footage.frames) - 1) // _MOST_FRAMES + 1]
     if len(frames) < _MOST_TRIES or min(frames.shape[1:]) < _LEAST_SIDE_PX:
         return None
-    frames = frames.astype(np.float32, copy=False)
+    frames = np.array([mended(frame) for frame in frames])
     for start in _likely_open(frames):
         if hand := open_hand(frames[start], footage.radiometric):
             ways = (frames[start:], frames[start::-1])

@@ -17,7 +17,7 @@ from heatprint.camera.differences import differences
 from heatprint.camera.liveness import signs_of_life
 from heatprint.camera.movement import LEAST_MOVED_MM2, find_movement
 from heatprint.camera.shapes import Shape
-from heatprint.camera.skin import failed_skin_checks
+from heatprint.camera.skin import failed_skin_checks, unfit_to_enroll
 from heatprint.camera.stack import stack
 from heatprint.recognition.captures import Footage, Unsuitable
 from heatprint.recognition.differences import Differences
@@ -57,7 +57,7 @@ class CameraSensor(Sensor[Footage]):
 
     def shows_a_fake(self, method: AnyMethod, capture: Footage) -> bool:
         """A still picture may be enrolled, so only its temperatures can tell."""
-        return bool(failed_skin_checks(capture))
+        return unfit_to_enroll(capture)
 
     def scene(self, method: AnyMethod, capture: Footage) -> np.ndarray:
         return stack(capture)

@@ -6,6 +6,7 @@ from random import SystemRandom
 import numpy as np
 
 from heatprint.camera.following import CuedHand
+from heatprint.camera.movement import mended
 from heatprint.camera.replays import SeenPoses
 from heatprint.recognition.captures import CueRecord, Footage, Presentation
 
@@ -42,7 +43,7 @@ class CameraWatch:
 
         Cues are given only while the door is `attended`: it shows them, and counts the outcome.
         """
-        frame_c = frame_c.astype(np.float32)
+        frame_c = mended(frame_c)
         if frame_c.shape != self._background_c.shape:
             self._background_c, self._stay = frame_c, None
         rise_c = self._rise_c(frame_c, now_s)

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from heatprint.camera.challenge import ENOUGH_EVIDENCE, cue_evidence
 from heatprint.camera.liveness import signs_of_life
 from heatprint.camera.movement import find_movement
-from heatprint.camera.skin import failed_skin_checks
+from heatprint.camera.skin import failed_skin_checks, unfit_to_enroll
 from heatprint.methods import BEST, method_named
 from heatprint.readers import read_capture
 from heatprint.recognition.attempt import judge
@@ -111,6 +111,34 @@ def test_a_cut_out_that_cools_fails(fist):
     seconds = np.arange(9, dtype="f4") / 9
     frames = 22 + (fist.frames[0] - 22) * np.exp(-seconds / 6)[:, None, None]
     assert failed_skin_checks(Footage(frames, True, seconds)) == ["cooling"]
+
+
+def test_a_frozen_or_looped_film_fails_but_may_be_enrolled_and_a_shutters_pause_is_no_fault(fist):
+    for kept in ([0] * 6, [0, 1, 2] * 2):
+        footage = Footage(fist.frames[kept], True, None, 2.2)
+        assert failed_skin_checks(footage) == ["frozen"]
+        assert not unfit_to_enroll(footage)
+    assert failed_skin_checks(Footage(fist.frames[[0, 1, 1, 1, 2]], True)) == []
+
+
+def test_a_film_of_a_print_fails_but_may_be_enrolled():
+    rng = np.random.default_rng(0)
+    left = trace(Person.random(0), Visit.random(rng, pegged=False), rng, frames=9)
+    assert "cooling" in failed_skin_checks(left)
+    assert not unfit_to_enroll(left)
+
+
+def test_a_picture_on_a_warm_pad_fails(fist):
+    frames = 32 + (fist.frames[:4] - 22) / 4
+    frames[..., :20] = frames[..., -20:] = 22
+    assert "warm_sheet" in failed_skin_checks(Footage(frames, True))
+
+
+def test_unknown_and_dead_pixels_hide_no_movement(fist):
+    chance = np.random.default_rng(0).random(fist.frames.shape[1:])
+    frames = np.where(chance < 0.03, np.nan, np.where(chance > 0.99, 0, fist.frames))
+    verdict = judged(replace(fist, frames=frames), fist)
+    assert (verdict.accepted, verdict.liveness) == (True, "passed")
 
 
 def test_a_still_owner_a_hand_beyond_the_cameras_range_and_a_cold_print_are_not_fakes(fist):
