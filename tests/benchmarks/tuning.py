@@ -19,11 +19,12 @@ from heatprint.evaluation.study import Study, StudyFile
 from heatprint.methods import method_named
 from heatprint.simulation import camera
 from heatprint.simulation.camera import CameraSettings
+from heatprint.simulation.hands import Visit
 from heatprint.simulation.study import Cohort
 from heatprint.tuning.trial import tune_study
 
 PILOT_PEOPLE, REFERENCES, PROBES = 20, 3, 3
-SEEDS = {"plate": 31, "live": 41}  # of people on whom no estimator was developed
+SEEDS = {"plate": 131, "live": 141}  # of people on whom no estimator was developed
 TRIED_ATTACKS, UNTRIED_ATTACKS = ("silicone", "gelatin"), ("cooled-gelatin",)
 COARSE = CameraSettings(rows=90, columns=120, mm_per_pixel=3.0, noise_c=0.12, blur_px=1.0)
 
@@ -60,7 +61,46 @@ class InTheAir(Cohort):
         return camera.live(who, how, rng, settings=CameraSettings(range_error=0.04))
 
 
+class Workshop(Cohort):
+    """A plate with a wrist stop and no pegs between the fingers, for people who hold warm tools.
+
+    Fingers have four times the play, the hand twice, and passing warmth is twice as strong.
+    """
+
+    def _arrival(self, person, rng):
+        who, how = super()._arrival(person, rng)
+        usual_deg = Visit.random(rng, restlessness=0).digits_deg
+        digits_deg = usual_deg + 4 * (how.digits_deg - usual_deg)
+        return who, replace(
+            how, digits_deg=digits_deg, shift_mm=2 * how.shift_mm, flush_c=2 * how.flush_c
+        )
+
+
+class Aslant(Cohort):
+    """A camera that sees the hand at a slant, which differs by the day, as its distance does.
+
+    The hand pitches by 25 ± 8 degrees and rolls by 15 ± 8, and its distance varies by 5%.
+    """
+
+    def capture(self, person, visit):
+        day = np.random.default_rng([self.seed, person, max(visit, REFERENCES - 1), 5])
+        rng = np.random.default_rng([self.seed, person, visit, 3])
+        who, how = self._arrival(person, rng)
+        across, along = np.cos(np.radians(day.normal([15, 25], 8))) * day.normal(1, 0.05)
+        who = replace(
+            who,
+            bases_mm=who.bases_mm * [across, along],
+            palm_mm=who.palm_mm * [across, along],
+            radii_mm=who.radii_mm * across,
+            bends_mm=who.bends_mm * across,
+            lengths_mm=who.lengths_mm * along,
+        )
+        return camera.live(who, how, rng)
+
+
 SITES = {
+    "plate in a workshop": Workshop("plate"),
+    "camera at a slant": Aslant("live"),
     "plate without pegs": Pegless("plate"),
     "camera, hand in the air": InTheAir("live"),
     "coarse camera with no hand rest": Cohort(
