@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.multiclass import unique_labels
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
 from heatprint.gallery import Gallery, Identification, NoUsableCapture
@@ -30,12 +30,11 @@ class _HandClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise ValueError(f"the {self.kind}'s methods are {known}, not {self.method!r}")
         captures, labels = _captures(X), column_or_1d(y, warn=True)
         check_consistent_length(captures, labels)
-        check_classification_targets(labels)
-        self.classes_, owners = np.unique(labels, return_inverse=True)
+        self.classes_ = unique_labels(labels)
         self.nobody_ = _unused_label(self.classes_)
         self.gallery_ = Gallery(self.method)
         for place, label in enumerate(self.classes_):
-            own = [captures[index] for index in np.flatnonzero(owners == place)]
+            own = [captures[index] for index in np.flatnonzero(labels == label)]
             try:
                 self.gallery_.enroll(str(place), own, mm_per_pixel=self.mm_per_pixel)
             except NoUsableCapture:

@@ -13,7 +13,7 @@ import numpy as np
 
 from heatprint.errors import BadInput, HeatprintError
 from heatprint.evaluation.study import Study, StudyFile
-from heatprint.recognition.attempt import Attempt, Probe
+from heatprint.recognition.attempt import Attempt, Probe, Verdict
 from heatprint.recognition.captures import Capture, Footage, Liveness, Unsuitable
 from heatprint.recognition.model import AnyMethod, Features, Model, Template, extract
 from heatprint.recognition.sensor import sensor_for
@@ -157,8 +157,23 @@ def _trial(
         templates,
         owners=[present(file) for file in enrollment.probes],
         strangers=strangers,
-        attacks=[attack for attack in attacks if attack.reason != UNREADABLE],
+        attacks=[
+            _with_early_looks(attack, study, model, templates[attack.file.person])
+            for attack in attacks
+            if attack.reason != UNREADABLE
+        ],
     )
+
+
+def _with_early_looks(attack: Try, study: Study, model: Model, template: Template) -> Try:
+    """A door looks many times while a fake rests on it, and one look that passes it is enough."""
+    if attack.liveness == "passed" or not model.method.decides_early:
+        return attack
+    attempt = Attempt(model, {attack.file.person: [template]}, threshold=-math.inf)
+    verdict, _ = _played(attempt, study.capture(attack.file))
+    if not (verdict and verdict.accepted and verdict.score):
+        return attack
+    return Try(attack.file, max(verdict.score.points, attack.points or 0), "passed", None)
 
 
 def decision_times_s(study: Study, trial: DoorTrial, threshold: float) -> list[float | None]:
@@ -170,15 +185,17 @@ def decision_times_s(study: Study, trial: DoorTrial, threshold: float) -> list[f
     times_s = []
     for file in files[:: max(math.ceil(len(files) / _TIMED_TRIES), 1)]:
         attempt = Attempt(trial.model, {file.person: [trial.templates[file.person]]}, threshold)
-        times_s.append(_accepted_after_s(attempt, study.capture(file)))
+        verdict, held_s = _played(attempt, study.capture(file))
+        times_s.append(held_s if verdict and verdict.accepted else None)
     return times_s
 
 
-def _accepted_after_s(attempt: Attempt, capture: Capture) -> float | None:
+def _played(attempt: Attempt, capture: Capture) -> tuple[Verdict | None, float | None]:
+    """The door's verdict on a stored capture, if it reaches one, and after how many seconds."""
     for presentation in sensor_for(capture.kind).replay(capture):
         if verdict := attempt.look(presentation):
-            return presentation.held_s if verdict.accepted else None
-    return None
+            return verdict, presentation.held_s
+    return None, None
 
 
 def features_of(study: Study, method: AnyMethod, file: StudyFile) -> Features | Unsuitable:

@@ -6,7 +6,8 @@ from pkgutil import resolve_name
 import numpy as np
 
 from heatprint.recognition.model import AnyMethod, Features
-from heatprint.recognition.scores import NonMatedQuantiles, ScoreCalibration, fit_calibration
+from heatprint.recognition.safe_ranges import PRIOR_TIMES, held_within, safe_ranges, with_numbers
+from heatprint.recognition.scores import NonMatedQuantiles, fit_calibration
 from heatprint.tuning.volunteer import Volunteer
 
 _ESTIMATORS = {  # of each kind of sensor's default method
@@ -21,7 +22,9 @@ def tuned(method: AnyMethod, volunteers: Sequence[Volunteer[Features]]) -> AnyMe
     """A copy of the method, with what these people show in place of its defaults."""
     chosen = np.random.default_rng(0).permutation(len(volunteers))[:_MOST_PEOPLE]
     volunteers = [volunteers[index] for index in chosen]
-    parameters = resolve_name(_ESTIMATORS[method.kind])(volunteers, method.parameters)
+    ranges = safe_ranges(method)
+    numbers = resolve_name(_ESTIMATORS[method.kind])(volunteers, method.parameters, ranges)
+    parameters = with_numbers(method.parameters, held_within(ranges, numbers))
     return method.tuned(parameters, _prior(method.with_parameters(parameters), volunteers))
 
 
@@ -40,6 +43,6 @@ def _prior(method: AnyMethod, volunteers: Sequence[Volunteer[Features]]) -> NonM
                 distances += list(method.distances(basis, probe, [templates[k] for k in others]))
         calibration = fit_calibration(method.prior, np.array(pairs), np.array(distances))
         bounds.append((calibration.bound or method.prior).distances)
-    half, tenth, hundredth, thousandth = np.min(bounds, axis=0).tolist()
-    bound = NonMatedQuantiles((half, tenth, hundredth, thousandth))
-    return ScoreCalibration(method.prior, bound=bound).no_looser_than(method.loosest).bound or bound
+    safe = np.outer(PRIOR_TIMES, method.prior.distances)
+    half, tenth, hundredth, thousandth = np.min(bounds, axis=0).clip(*safe).tolist()
+    return NonMatedQuantiles((half, tenth, hundredth, thousandth))

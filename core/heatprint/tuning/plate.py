@@ -5,7 +5,8 @@ Only what follows extraction is estimated, so that a gallery's stored rise maps 
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -20,16 +21,14 @@ from heatprint.plate.registration import Alignment, register
 from heatprint.plate.ridge import Ridge
 from heatprint.plate.rise import RiseMap
 from heatprint.plate.template import PlateTemplate
+from heatprint.recognition.safe_ranges import Range, held_within, with_numbers
 from heatprint.tuning.volunteer import Volunteer
 
 _MOST_PROBES = 60  # bounds the time; more would hardly change an estimate
 _GENEROSITY = 1.5  # a spread is this many times what was measured, as the defaults are
-_MOST_WIDENING = 3.0
 _LEAST_MODES = 3.0  # that the readings must have determined, for a spread to be estimated
-_MOST_ROUNDS = 6  # of Gauss-Newton, for hands that land far from home
 _STRAYING = 1.4  # times the default shift: from here up, an alignment begins with a search
-_FIRST_SEARCH_SIGMAS, _SEARCH_SIGMAS = 3.0, 1.5  # of the default spreads, and of the estimated
-_LEAST_OWNER_SHARE = 0.6  # below this, casts of kinds that nobody tried would come too near
+_SEARCH_SIGMAS = 1.5  # of the estimated spreads
 _LEAST_SHARES = 8  # of owners, and of attacks, to estimate from
 _ATTACK_MARGIN = 0.5  # of evidence, between the threshold and the best attack that it stops
 _NORMAL_IQR = 1.349  # in standard deviations
@@ -41,19 +40,17 @@ class _Claim(NamedTuple):
 
 
 def estimate(
-    volunteers: Sequence[Volunteer[RiseMap]], defaults: PlateParameters
-) -> PlateParameters:
+    volunteers: Sequence[Volunteer[RiseMap]], defaults: PlateParameters, ranges: Mapping[str, Range]
+) -> dict[str, float]:
     """The matcher's parameters first, since the liveness check starts from its alignment."""
     _, attacks = _claims(volunteers, defaults)
-    stopped = [pattern_evidence(*attack, defaults) for attack in attacks]
-    parameters = _matcher(volunteers, defaults)
-    if len(attacks) < _LEAST_SHARES:
-        return parameters
+    stopped = [pattern_evidence(*one, defaults) < defaults.liveness.heat_alone for one in attacks]
+    numbers = held_within(ranges, _matcher(volunteers, defaults, ranges))
+    if sum(stopped) < _LEAST_SHARES:
+        return numbers
+    parameters = with_numbers(defaults, numbers)
     owners, attacks = _claims(volunteers, parameters)
-    needed = defaults.liveness.heat_alone
-    return _liveness(
-        owners, [a for a, found in zip(attacks, stopped, strict=True) if found < needed], parameters
-    )
+    return numbers | _liveness(owners, list(compress(attacks, stopped)), parameters, ranges)
 
 
 def _claims(
@@ -69,38 +66,23 @@ def _claims(
 
 
 def _matcher(
-    volunteers: Sequence[Volunteer[RiseMap]], defaults: PlateParameters
-) -> PlateParameters:
-    """Widen whatever owners show to be too narrow. A pilot is too short to narrow anything."""
+    volunteers: Sequence[Volunteer[RiseMap]], defaults: PlateParameters, ranges: Mapping[str, Range]
+) -> dict[str, float]:
+    """Widen whatever owners show to be too narrow."""
     # An alignment that stops short would pass a movement off as every other kind of deformation.
-    searching = replace(
-        defaults.comparison, rounds=_MOST_ROUNDS, search_sigmas=_FIRST_SEARCH_SIGMAS
-    )
-    patient = replace(defaults, comparison=searching)
+    searching = "comparison.rounds", "comparison.search_sigmas"
+    patient = with_numbers(defaults, {name: ranges[name].most for name in searching})
     owners, _ = _claims(volunteers, patient)
     step = math.ceil(len(owners) / _MOST_PROBES)
     alignments = [register(*owner, patient) for owner in owners[::step]]
-    widening = {name: _widening(shown) for name, shown in _shown_spreads(alignments).items()}
-    spreads = {
-        name: round(getattr(defaults.deformation, name) * by, 4) for name, by in widening.items()
-    }
-    comparison = defaults.comparison
-    misfit = float(np.median([_misfit(alignment) for alignment in alignments]))
+    widening = {name: _GENEROSITY * shown for name, shown in _shown_spreads(alignments).items()}
     movement = max(by for name, by in widening.items() if name.endswith(("_mm", "_rad")))
-    return replace(
-        defaults,
-        deformation=replace(defaults.deformation, **spreads),
-        comparison=replace(
-            comparison,
-            misfit=comparison.misfit * _widening(misfit / comparison.misfit),
-            search_sigmas=_SEARCH_SIGMAS * (widening["shift_mm"] > _STRAYING),
-            rounds=min(math.ceil(comparison.rounds * movement**2), _MOST_ROUNDS),
-        ),
-    )
-
-
-def _widening(shown: float) -> float:
-    return round(min(max(_GENEROSITY * shown, 1.0), _MOST_WIDENING), 2)
+    usual = asdict(defaults.deformation)
+    return {f"deformation.{name}": usual[name] * by for name, by in widening.items()} | {
+        "comparison.misfit": _GENEROSITY * float(np.median([*map(_misfit, alignments)])),
+        "comparison.search_sigmas": _SEARCH_SIGMAS * (widening["shift_mm"] > _STRAYING),
+        "comparison.rounds": math.ceil(defaults.comparison.rounds * movement**2),
+    }
 
 
 def _shown_spreads(alignments: Sequence[Alignment]) -> dict[str, float]:
@@ -142,28 +124,29 @@ def _misfit(alignment: Alignment) -> float:
 
 
 def _liveness(
-    owners: Sequence[_Claim], stopped: Sequence[_Claim], parameters: PlateParameters
-) -> PlateParameters:
+    owners: Sequence[_Claim],
+    stopped: Sequence[_Claim],
+    parameters: PlateParameters,
+    ranges: Mapping[str, Range],
+) -> dict[str, float]:
     """Fit the owners' share of their pattern, and keep out every attack that was `stopped`."""
-    usual = parameters.liveness
     shown = [
         pattern_share(probe, template, register(probe, template, parameters))
         for probe, template in owners
         if has_pattern(template, parameters)
     ]
-    if min(len(shown), len(stopped)) < _LEAST_SHARES:
-        return parameters
+    if len(shown) < _LEAST_SHARES:
+        return {}
     shares, errors = np.array(shown).T
     low, middle, high = np.quantile(shares, [0.25, 0.5, 0.75])
-    unexplained = ((high - low) / _NORMAL_IQR) ** 2 - np.median(errors) ** 2
-    fitted = replace(
-        usual,
-        owner_share=round(float(np.clip(middle, _LEAST_OWNER_SHARE, usual.owner_share)), 2),
-        share_spread=round(math.sqrt(max(unexplained, usual.share_spread**2)), 2),
+    unexplained = max(((high - low) / _NORMAL_IQR) ** 2 - np.median(errors) ** 2, 0)
+    fitted = held_within(
+        ranges, {"liveness.owner_share": middle, "liveness.share_spread": math.sqrt(unexplained)}
     )
-    best = max(pattern_evidence(*one, replace(parameters, liveness=fitted)) for one in stopped)
-    more = round(max(best + _ATTACK_MARGIN - usual.heat_alone, 0.0), 2)
-    fitted = replace(
-        fitted, heat_alone=usual.heat_alone + more, heat_alone_early=usual.heat_alone_early + more
-    )
-    return replace(parameters, liveness=fitted)
+    best = max(pattern_evidence(*one, with_numbers(parameters, fitted)) for one in stopped)
+    usual = parameters.liveness
+    more = best + _ATTACK_MARGIN - usual.heat_alone
+    return fitted | {
+        "liveness.heat_alone": usual.heat_alone + more,
+        "liveness.heat_alone_early": usual.heat_alone_early + more,
+    }

@@ -5,7 +5,8 @@ from typing import Any
 from heatprint.evaluation.door_figures import DoorFigures
 from heatprint.evaluation.rates import Rate
 from heatprint.methods import method_named
-from heatprint.recognition.tuning import Tuning, numbers_in
+from heatprint.recognition.safe_ranges import numbers_in
+from heatprint.recognition.tuning import Tuning
 from heatprint.tuning.trial import TuningResult
 
 _TITLES = {

@@ -29,6 +29,7 @@ from heatprint.evaluation.study import Study, StudyFile
 from heatprint.methods import BEST, method_named
 from heatprint.recognition.captures import Kind, Unsuitable
 from heatprint.recognition.model import AnyMethod, Features
+from heatprint.recognition.safe_ranges import MARGIN_POINTS
 from heatprint.recognition.scores import DEFAULT_THRESHOLD
 from heatprint.recognition.tuning import Tuning
 from heatprint.support.processes import results_of
@@ -38,7 +39,6 @@ from heatprint.tuning.volunteer import Volunteer
 _FOLDS = 4
 LEAST_PEOPLE = 14  # so that each fold is tuned on the ten that a confidence bound needs
 _LEAST_GAIN = 2  # tries: one fewer refusal is as likely to be chance
-_MOST_MARGIN_POINTS = 10
 _FILES_FOR_KIND = 9
 
 Progress = Callable[[Iterable[Any], str, int], Iterable[Any]]
@@ -101,7 +101,7 @@ def _margin_points(old: DoorTrial, new: DoorTrial, thresholds: set[float]) -> fl
     def matched(trial: DoorTrial, threshold: float) -> int:
         return sum(one.points >= threshold for one in trial.strangers)
 
-    for margin in range(_MOST_MARGIN_POINTS + 1):
+    for margin in range(int(MARGIN_POINTS.most) + 1):
         if all(matched(new, each + margin) <= matched(old, each) for each in thresholds):
             return float(margin)
     return 0.0

@@ -21,6 +21,7 @@ from heatprint.evaluation.rates import rate
 from heatprint.evaluation.study import Study, StudyFile, list_study
 from heatprint.methods import method_named
 from heatprint.readers.recordings import save_capture
+from heatprint.recognition.attempt import Probe
 from heatprint.recognition.captures import CueRecord
 from heatprint.simulation.study import Cohort
 from tests.support import json_lines
@@ -97,6 +98,20 @@ def test_hands_that_were_asked_to_move_and_did_not_are_refused(tmp_path):
         save_capture(tmp_path / each.file, still)
     found = measure_door(Study(tmp_path, files), method_named("posed-hemd"))
     assert (found.fnmr.share, found.bpcer.share, found.frr.share) == (0, 1, 1)
+
+
+def test_an_attack_that_only_an_early_look_passes_is_counted(tmp_path):
+    cohort, rise = Cohort("plate"), method_named("rise")
+    files = [StudyFile(f"{visit}.npz", "ada", str(visit // 3)) for visit in range(4)]
+    for visit, each in enumerate(files):
+        save_capture(tmp_path / each.file, cohort.capture(0, visit))
+    hand, cast = cohort.capture(0, 5), cohort.attack(0, "silicone")
+    fading = np.where(hand.seconds < 7, hand.celsius, cast.celsius)  # like skin only at first
+    save_capture(tmp_path / "wax.npz", attack := msgspec.structs.replace(hand, celsius=fading))
+    study = Study(tmp_path, [*files, StudyFile("wax.npz", "ada", "attacks", attack="wax")])
+    found = run_door_trial(study, rise)
+    whole = Probe(found.model, attack, threshold=0).verdict({"": [found.templates["ada"]]})
+    assert (whole.liveness != "passed", door_figures(found).apcer["wax"].share) == (True, 1)
 
 
 def test_the_recommended_threshold_rises_past_strangers_and_never_falls():

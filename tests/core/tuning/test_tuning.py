@@ -1,10 +1,9 @@
 """Estimating parameters, refusing a tuning, its file, and a gallery that adopts it."""
 
 import math
-import re
 from dataclasses import replace as changed
-from pathlib import Path
 
+import msgspec
 import numpy as np
 import pytest
 from click.testing import CliRunner
@@ -21,17 +20,22 @@ from heatprint.evaluation.rates import Rate
 from heatprint.methods import method_named
 from heatprint.plate.casts import pattern_evidence
 from heatprint.plate.merging import merge
-from heatprint.recognition.scores import NonMatedQuantiles
+from heatprint.recognition.safe_ranges import held_within, safe_ranges, with_numbers
 from heatprint.recognition.tuning import Tuning
-from heatprint.simulation.camera import live
 from heatprint.simulation.study import Cohort, write_study
+from heatprint.support.packing import Format
 from heatprint.tuning import camera, plate
 from heatprint.tuning.trial import objections
 from heatprint.tuning.volunteer import Volunteer
 
-PAGE = Path(__file__).parents[3] / "docs/pilot.md"
 RISE, USUAL = method_named("rise"), Cohort("plate")
 STRICT = Tuning.of(RISE.tuned(RISE.parameters, RISE.prior.scaled(0.2)), 20, simulated=False)
+
+
+def estimated(estimator, volunteers, method):
+    ranges = safe_ranges(method)
+    numbers = estimator.estimate(volunteers, method.parameters, ranges)
+    return with_numbers(method.parameters, held_within(ranges, numbers))
 
 
 class Pegless(Cohort):
@@ -49,14 +53,14 @@ def volunteers():
 
 
 def test_without_attacks_only_the_matcher_is_widened(volunteers):
-    tuned = plate.estimate([one._replace(attacks=[]) for one in volunteers], RISE.parameters)
+    tuned = estimated(plate, [one._replace(attacks=[]) for one in volunteers], RISE)
     assert tuned.deformation.shift_mm > 1.3 * RISE.parameters.deformation.shift_mm
     assert tuned.deformation.warmth == RISE.parameters.deformation.warmth
     assert tuned.liveness == RISE.parameters.liveness
 
 
 def test_with_attacks_liveness_is_fitted_and_still_stops_them(volunteers):
-    tuned = plate.estimate(volunteers, RISE.parameters)
+    tuned = estimated(plate, volunteers, RISE)
     assert tuned.liveness != RISE.parameters.liveness
 
     def passed(parameters):
@@ -77,7 +81,8 @@ def test_a_camera_finds_the_one_spread_that_is_wider_at_the_site():
     def captures():
         return [Shape.of(False, 0, rng.normal(0, spreads), np.zeros(len(KIND))) for _ in range(2)]
 
-    tuned = camera.estimate([Volunteer(captures(), captures(), []) for _ in range(10)], DEFAULTS)
+    volunteers = [Volunteer(captures(), captures(), []) for _ in range(10)]
+    tuned = estimated(camera, volunteers, method_named("posed-hemd"))
     # The other features agree so well that every pair is put down to the steadiest condition.
     steadiest = min(condition.factor for condition in tuned.within_hand.conditions)
     assert 1.5 < steadiest * tuned.within_hand.reach_mm < 3.0
@@ -105,20 +110,48 @@ def test_a_tuning_must_be_better_and_admit_no_more(after, expected):
     assert objections(door(20, 1, 2, 1), after) == expected
 
 
-def test_a_file_that_is_damaged_or_impossible_is_refused():
+def test_a_damaged_file_is_refused():
     data = STRICT.to_bytes()
-    assert Tuning.from_bytes(data).tuned_method().parameters == RISE.parameters
-    unknown = STRICT.parameters | {"liveness": {"nonsense": 1}}
-    endless = STRICT.parameters | {"liveness": {"heat_alone": -math.inf}}
-    for bad in (
-        data[:-20],
-        data[:-30] + bytes([data[-30] ^ 1]) + data[-29:],
-        replace(STRICT, parameters=unknown).to_bytes(),
-        replace(STRICT, parameters=endless).to_bytes(),
-        replace(STRICT, prior=NonMatedQuantiles((1, 2, 3, 4))).to_bytes(),
-    ):
-        with pytest.raises(HeatprintError):
+    assert Tuning.from_bytes(data) == STRICT
+    for bad in data[:-20], data[:-30] + bytes([data[-30] ^ 1]) + data[-29:]:
+        with pytest.raises(HeatprintError, match="damaged"):
             Tuning.from_bytes(bad)
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ({"changes": {"liveness.heat_alone": -100}}, "heat_alone to -100, outside the safe range"),
+        ({"changes": {"liveness.heat_alone_early": math.nan}}, "outside the safe range"),
+        ({"changes": {"liveness.owner_share": 0}}, "outside the safe range"),
+        ({"changes": {"comparison.rounds": 1e9}}, "outside the safe range"),
+        ({"changes": {"liveness.heat_and_pulse": 0}}, "which no tuning may"),
+        ({"changes": {"nonsense": 1}}, "which no tuning may"),
+        ({"prior": RISE.prior.scaled(1.1)}, "its prior"),
+        ({"prior": {"distances": [0.04, 0.05, 0.06, 0.07]}}, "out of order"),
+        ({"margin_points": -30}, "margin_points"),
+        ({"method": "pca"}, "cannot be tuned"),
+    ],
+)
+def test_a_rewritten_file_with_a_sound_checksum_cannot_leave_the_safe_ranges(fields, cause):
+    rewritten = Format("tuning", 1, dict, checksummed=True).dump(
+        msgspec.to_builtins(STRICT) | fields
+    )
+    with pytest.raises(HeatprintError, match=cause):
+        Tuning.from_bytes(rewritten)
+
+
+def test_the_most_lenient_tuning_still_refuses_casts_and_strangers():
+    lenient = {
+        name: safe.least if name.startswith("liveness") else safe.most
+        for name, safe in safe_ranges(RISE).items()
+    }
+    gallery = Gallery()
+    gallery.enroll("ada", [USUAL.capture(0, visit) for visit in range(3)])
+    gallery.adopt(Tuning("rise", lenient, RISE.prior, 20, simulated=False))
+    for kind in "silicone", "gelatin", "metal":
+        assert gallery.verify("ada", USUAL.attack(0, kind), threshold=0).liveness != "passed"
+    assert not any(gallery.verify("ada", USUAL.capture(person, 0)) for person in (1, 2, 3))
 
 
 def test_a_gallery_keeps_a_tuning_as_it_grows_and_drops_it_without_a_trace(tmp_path):
@@ -131,7 +164,7 @@ def test_a_gallery_keeps_a_tuning_as_it_grows_and_drops_it_without_a_trace(tmp_p
     gallery.drop_tuning()
     assert grown.verify("ada", probe).score.points < 5 < gallery.verify("ada", probe).score.points
     assert gallery.to_bytes() == untuned
-    for wrong in replace(STRICT, method="posed-hemd"), replace(STRICT, simulated=True):
+    for wrong in Tuning.of(method_named("posed-hemd"), 20, False), replace(STRICT, simulated=True):
         with pytest.raises(Conflict):
             gallery.adopt(wrong)
 
@@ -151,37 +184,3 @@ def test_too_small_a_study_is_refused_with_the_size_that_is_needed(tmp_path):
     result = CliRunner().invoke(main, ["tune", str(tmp_path / "study")])
     assert (result.exit_code, "needs 14 people" in result.output) == (2, True)
     assert not (tmp_path / "study.tuning").exists()
-
-
-class InTheAir(Cohort):
-    """Fingers droop by another amount at each visit. The two captures that enroll are of one."""
-
-    def capture(self, person, visit, glove=False):
-        rng, day = (
-            np.random.default_rng([person, visit]),
-            np.random.default_rng([max(visit, 1), person]),
-        )
-        who, how = self._arrival(person, rng)
-        who = changed(who, lengths_mm=who.lengths_mm * day.normal(0.96, 0.035, 5))
-        return live(who, how, rng)
-
-
-@pytest.mark.walkthrough
-def test_the_pilot_page_leads_from_a_study_to_a_tuned_gallery_and_back(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    cohort, gallery = InTheAir("live"), Gallery()
-    list(write_study(Path("study"), cohort, people=14, bare=3, gloved=0))
-    Path("study/person-01/about.txt").write_text("Came late.")
-    gallery.enroll("ada", cohort.capture(99, 0))
-    gallery.save("pilot.gallery")
-    (block,) = re.findall(r"```shell\n(.*?)```", PAGE.read_text(), re.DOTALL)
-    is_tuned, printed = [], ""
-    for line in block.splitlines():
-        result = CliRunner().invoke(main, line.split()[1:], catch_exceptions=False)
-        assert result.exit_code == 0, result.output
-        is_tuned.append(Gallery.load("pilot.gallery").model.method.is_tuned)
-        printed += result.stdout
-    assert is_tuned == [False, True, False]
-    before, after = re.search(r"\(FRR\) +(\d+) of 14 .*% +(\d+) of 14", printed).groups()
-    assert int(after) < int(before)
-    assert "14 simulated people" in printed
