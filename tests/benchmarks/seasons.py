@@ -1,4 +1,4 @@
-"""A simulated year at a plate door, with frozen templates and with refreshed ones."""
+"""A simulated year at a plate and at a camera, with frozen templates and with refreshed ones."""
 
 import sys
 from collections import Counter, defaultdict
@@ -13,19 +13,20 @@ sys.path.insert(0, str(Path(__file__).parents[2]))
 
 from heatprint.methods import method_named
 from heatprint.recognition import refresh
-from heatprint.recognition.attempt import Attempt, Probe, refreshing_points
+from heatprint.recognition.attempt import Attempt, Probe, refreshing_points, sure_points
 from heatprint.recognition.captures import Unsuitable
 from heatprint.recognition.model import Model
 from heatprint.recognition.scores import DEFAULT_THRESHOLD
-from heatprint.simulation import plate, seasons
-from heatprint.simulation.hands import Mottle, Person
-from tests.edge.doorway import PAPER_PLATE, TIME_OUT_S, doorway
+from heatprint.simulation import camera, fakes, plate, seasons
+from heatprint.simulation.hands import Mottle, Person, Visit
+from tests.edge.doorway import PAPER_PLATE, TIME_OUT_S, Doorway, UnwiredPlate
 
-METHOD = method_named("rise")
-FIRST_OWNER, FIRST_STRANGER = 7_000_000, 8_000_000  # the rules were chosen on other people
+FIRST_OWNER, FIRST_STRANGER = 7_100_000, 8_100_000  # the rules were chosen on other people
 REFERENCES = 4
 NOTICING_S = 0.4  # from the lamp to the lift
 SITES = {"frozen": False, "refreshed": True}
+CASTS = ("silicone", "gelatin", "cooled-gelatin")
+CLIMBER_TOUCHES = 4
 BLEND_STEP = 0.1
 BLEND_TRIES_A_WEEK = 2
 
@@ -38,12 +39,12 @@ class Hand:
         self.template = model.template(references)
         self.entries, self.refreshes, self._due_day = [], 0, 0.0
 
-    def offer(self, capture, day):
-        """Refresh the template from an accepted capture, if the rules allow."""
+    def offer(self, probe, day, rule=refreshing_points):
+        """Refresh the template from an accepted probe, if the rules allow."""
         if not self.follows or day < self._due_day:
             return
-        if refreshing_points(probe := Probe(self.model, capture), self.template):
-            self.entries = refresh.newest([*self.entries, probe.features], len(self.references))
+        if rule(probe, self.template):
+            self.entries = refresh.newest([*self.entries, probe.features])
             self.template = refresh.template_of(self.model, self.references, self.entries)
             self.refreshes, self._due_day = self.refreshes + 1, day + refresh.REST_DAYS
 
@@ -70,25 +71,62 @@ def blend(victim, impostor, share):
 
 
 class Year:
-    """People who each enrolled on their day 0. Both kinds of site are shown the same touches."""
+    """People who each enrolled on their day 0. Both kinds of site are shown the same hands."""
 
-    def __init__(self, door, owners, enrolled):
-        self.door, self.rng = door, np.random.default_rng(owners[0])
-        everyone = range(owners[0], owners[0] + enrolled)
-        self.references = {person: self._enroll(person) for person in everyone}
-        self.model = Model.fit(METHOD, list(self.references.values()))
+    method = None
+    casts = ()
+
+    def __init__(self, first, enrolled):
+        self.rng = np.random.default_rng(first)
+        self.references = {one: self._enroll(one) for one in range(first, first + enrolled)}
+        self.model = Model.fit(self.method, list(self.references.values()))
 
     def hands(self, owner):
         references = self.references[owner]
         return {name: Hand(self.model, references, one) for name, one in SITES.items()}
 
     def arrival(self, owner, day, who=None):
-        """What lies on the plate when the owner, or somebody else, comes on that day."""
+        """The person and the visit, when the owner or somebody else comes on that day."""
         person, visit = seasons.on_day(owner, day, self.rng)
-        return plate.hand(who or person, visit)
+        return who or person, visit
 
-    def enter(self, thing, hands, day):
-        """One touch with the card. Returns the kinds of site at which the door opens."""
+    def probe(self, person, visit):
+        """One whole capture, which no door sees."""
+        return Probe(self.model, self.whole(person, visit))
+
+    def _enroll(self, owner):
+        references = []
+        while len(references) < REFERENCES:
+            capture = self.placement(*self.arrival(owner, 0))
+            if capture and not isinstance(found := self.method.extract(capture), Unsuitable):
+                references.append(found)
+        return references
+
+
+class PlateYear(Year):
+    """At the paper's plate, with a door that looks while the hand stays."""
+
+    method = method_named("rise")
+    casts = CASTS
+
+    def __init__(self, first, enrolled):
+        unwired = UnwiredPlate(PAPER_PLATE, first)
+        self.door = Doorway(unwired, unwired)
+        super().__init__(first, enrolled)
+
+    def whole(self, person, visit):
+        return plate.record(plate.hand(person, visit), self.rng)
+
+    def placement(self, person, visit):
+        self.door.rest(visit.room_c)
+        return self.door.capture(plate.hand(person, visit))
+
+    def enter(self, arrival, hands, day, lingers=False, cast=None):
+        """One touch with the card. Returns the kinds of site at which the door opens.
+
+        The hand is lifted as soon as the lamp is noticed, unless it `lingers` to cause a refresh.
+        """
+        thing = fakes.FAKES[cast](*arrival, self.rng) if cast else plate.hand(*arrival)
         self.door.rest(thing.room_c)
         self.door.emulator.touch(thing)
         waiting = {
@@ -97,44 +135,47 @@ class Year:
         }
         opened, lifts_s = [], {}
         for seen in self.door.watch_for(TIME_OUT_S):
-            for name in [name for name in waiting if self._looked(waiting, name, seen, opened)]:
-                del waiting[name]
-                if name in opened:
-                    lifts_s[name] = seen.held_s + NOTICING_S
-            for name in [name for name, lift_s in lifts_s.items() if seen.held_s >= lift_s - 0.01]:
-                del lifts_s[name]
-                hands[name].offer(seen.capture, day)
+            for name, attempt in list(waiting.items()):
+                if verdict := attempt.look(seen):
+                    del waiting[name]
+                    if verdict.accepted:
+                        opened.append(name)
+                        lifts_s[name] = np.inf if lingers else seen.held_s + NOTICING_S
+            for name, lift_s in list(lifts_s.items()):
+                if seen.complete or seen.held_s >= lift_s - 0.01:
+                    del lifts_s[name]
+                    hands[name].offer(Probe(self.model, seen.capture), day)
             if not (waiting or lifts_s):
                 break
         self.door.emulator.lift()
         return opened
 
-    @staticmethod
-    def _looked(waiting, name, seen, opened):
-        verdict = waiting[name].look(seen)
-        if verdict and verdict.accepted:
-            opened.append(name)
-        return verdict
 
-    def _enroll(self, owner):
-        references = []
-        while len(references) < REFERENCES:
-            self.door.rest(seasons.room_c(0, owner))
-            capture = self.door.capture(self.arrival(owner, 0))
-            if capture and not isinstance(found := METHOD.extract(capture), Unsuitable):
-                references.append(found)
-        return references
+class CameraYear(Year):
+    """Still images of a hand at a camera, so only the matching is tried."""
 
+    method = method_named("posed-hemd")
 
-def stranger_pool(count, rng):
-    """Each stranger, and the features of one touch of theirs."""
-    arrivals = [seasons.on_day(FIRST_STRANGER + number, 0, rng) for number in range(count)]
-    found = [(one[0], METHOD.extract(plate.record(plate.hand(*one), rng))) for one in arrivals]
-    return [(who, features) for who, features in found if not isinstance(features, Unsuitable)]
+    def whole(self, person, visit):
+        return camera.live(person, Visit.random(self.rng, False, room_c=visit.room_c), self.rng)
+
+    placement = whole
+
+    def enter(self, arrival, hands, day, lingers=False):
+        probe = self.probe(*arrival)
+        opened = [name for name, hand in hands.items() if verdict_of(probe, hand).accepted]
+        for name in opened:
+            hands[name].offer(probe, day, sure_points)
+        return opened
 
 
-def pool_points(model, pool, template):
-    return np.array([refresh.door_scores(model, one, [template])[0].points for _, one in pool])
+def verdict_of(probe, hand):
+    return probe.verdict({"": [hand.template]})
+
+
+def points_of(probe, hand):
+    score = verdict_of(probe, hand).score
+    return score.points if score else 0.0
 
 
 def owners_year(year, owner, impostor, every_days, counts):
@@ -143,14 +184,21 @@ def owners_year(year, owner, impostor, every_days, counts):
     for number, day in enumerate(range(every_days, seasons.YEAR_DAYS, every_days)):
         if number % 3 == 2:
             counts["impostor's tries"]["all"] += 1
-            counts["impostor let in"].update(
-                year.enter(year.arrival(owner, day, impostor), hands, day)
-            )
+            opened = year.enter(year.arrival(owner, day, impostor), hands, day)
+            counts["impostor let in"].update(opened)
         counts["owners' tries"]["all"] += 1
         opened = year.enter(year.arrival(owner, day), hands, day)
         counts["owners refused"].update(hands.keys() - opened)
     counts["refreshes"].update({name: hand.refreshes for name, hand in hands.items()})
     return hands
+
+
+def try_casts(year, owner, hands, counts):
+    """Casts of the hand as it is at the year's end. None is allowed to refresh a template."""
+    for cast in 2 * year.casts:
+        counts["casts' tries"]["all"] += 1
+        arrival = year.arrival(owner, seasons.YEAR_DAYS)
+        counts["casts let in"].update(year.enter(arrival, hands, -np.inf, cast=cast))
 
 
 def hill_climb(year, owner, impostor, weeks, counts):
@@ -159,65 +207,66 @@ def hill_climb(year, owner, impostor, weeks, counts):
     They are even told which tries refreshed the template, and go further after each that did.
     Then they try their own hand. Returns the hands that they leave.
     """
-    hands, victim = year.hands(owner), seasons.on_day(owner, 0, year.rng)[0]
-    for name, hand in hands.items():
-        share = 3 * BLEND_STEP
-        for week in range(weeks if hand.follows else 0):
-            for _ in range(BLEND_TRIES_A_WEEK):
-                before, shown = hand.refreshes, blend(victim, impostor, share)
-                year.enter(year.arrival(owner, 0, shown), {name: hand}, 7 * week)
-                if hand.refreshes > before:
-                    share = min(share + BLEND_STEP, 1)
-                    break
-                share = max(share - BLEND_STEP / 2, 0)
-        counts["climber's refreshes"][name] += hand.refreshes
+    hands, victim = year.hands(owner), year.arrival(owner, 0)[0]
+    hand, share = hands["refreshed"], 3 * BLEND_STEP
+    for week in range(weeks):
+        for _ in range(BLEND_TRIES_A_WEEK):
+            before, shown = hand.refreshes, year.arrival(owner, 0, blend(victim, impostor, share))
+            year.enter(shown, {"refreshed": hand}, 7 * week, lingers=True)
+            if hand.refreshes > before:
+                share = min(share + BLEND_STEP, 1)
+                break
+            share = max(share - BLEND_STEP / 2, 0)
+    counts["climber's refreshes"]["refreshed"] += hand.refreshes
     for _ in range(weeks):
         counts["climber's own tries"]["all"] += 1
         counts["climber let in"].update(year.enter(year.arrival(owner, 0, impostor), hands, 0))
     return hands
 
 
-def simulate(owners, enrolled, strangers, every_days, climbs, weeks):
-    counts, points = defaultdict(Counter), defaultdict(lambda: defaultdict(list))
-    with doorway(PAPER_PLATE, owners[0]) as door:
-        year = Year(door, owners, enrolled)
-        pool = stranger_pool(strangers, year.rng)
-        for number, owner in enumerate(owners):
-            alike = pool_points(year.model, pool, year.model.template(year.references[owner]))
-            impostor = pool[alike.argmax()]
-            for name, hand in owners_year(year, owner, impostor[0], every_days, counts).items():
-                points["strangers"][name] += list(pool_points(year.model, pool, hand.template))
-            if number < climbs:
-                for name, hand in hill_climb(year, owner, impostor[0], weeks, counts).items():
-                    points["climber"][name] += list(
-                        pool_points(year.model, [impostor], hand.template)
-                    )
-    figures = {
+def simulate(year, people, strangers, every_days, weeks):
+    counts, climber = defaultdict(Counter), defaultdict(list)
+    arrivals = [year.arrival(FIRST_STRANGER + number, 0) for number in range(strangers)]
+    pool = [year.probe(*arrival) for arrival in arrivals]
+    for owner in list(year.references)[:people]:
+        frozen = year.hands(owner)["frozen"]
+        alike = np.array([points_of(probe, frozen) for probe in pool])
+        impostor = arrivals[alike.argmax()][0]
+        hands = owners_year(year, owner, impostor, every_days, counts)
+        counts["strangers' comparisons at the year's end"]["all"] += len(pool)
+        counts["strangers who match"].update(
+            frozen=int(sum(alike >= DEFAULT_THRESHOLD)),
+            refreshed=sum(points_of(one, hands["refreshed"]) >= DEFAULT_THRESHOLD for one in pool),
+        )
+        try_casts(year, owner, hands, counts)
+        hands = hill_climb(year, owner, impostor, weeks, counts)
+        own = [year.probe(*year.arrival(owner, 0, impostor)) for _ in range(CLIMBER_TOUCHES)]
+        for name, hand in hands.items():
+            climber[name] += [points_of(one, hand) for one in [pool[alike.argmax()], *own]]
+    return {
         what: count["all"] or {name: count[name] for name in SITES}
         for what, count in counts.items()
-    }
-    at_the_end = points["strangers"].items()
-    return figures | {
-        "strangers' comparisons at the year's end": len(owners) * len(pool),
-        "of those, 20 points or more": {n: sum(int(p >= 20) for p in s) for n, s in at_the_end},
-        "of those, 30 points or more": {n: sum(int(p >= 30) for p in s) for n, s in at_the_end},
-        "climber's own points, mean": {n: float(np.mean(s)) for n, s in points["climber"].items()},
-        "climber's own points, best": {n: float(max(s)) for n, s in points["climber"].items()},
+    } | {
+        "climber's own points, mean": {name: float(np.mean(climber[name])) for name in SITES},
+        "climber's own points, best": {name: max(climber[name]) for name in SITES},
     }
 
 
 def measure(quick):
-    """A simulated year at a plate door: frozen templates against refreshed ones."""
-    sizes = (3, 12, 40, 28, 1, 4) if quick else (14, 24, 200, 14, 7, 8)
-    people, enrolled, strangers, every_days, climbs, weeks = sizes
-    owners = range(FIRST_OWNER, FIRST_OWNER + people)
+    """A simulated year at a door: frozen templates against refreshed ones."""
+    people, enrolled, strangers, every_days, weeks = (
+        (2, 12, 30, 28, 4) if quick else (20, 24, 200, 14, 8)
+    )
     sizes = {
-        "people followed": people,
+        "people followed": {"plate": people, "camera": people // 2},
         "enrolled": enrolled,
         "strangers": strangers,
         "days between entries": every_days,
     }
-    return sizes | simulate(owners, enrolled, strangers, every_days, climbs, weeks)
+    return sizes | {
+        name: simulate(year(FIRST_OWNER, enrolled), count, strangers, every_days, weeks)
+        for name, year, count in (("plate", PlateYear, people), ("camera", CameraYear, people // 2))
+    }
 
 
 if __name__ == "__main__":

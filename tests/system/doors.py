@@ -20,6 +20,7 @@ from heatprint_host.store import tables as store
 from tests.support import eventually, json_lines
 
 TIME_ZONE = "Pacific/Auckland"  # half a day from UTC, so that mixing the two up shows
+WHOLE_TOUCH_S = 5.0
 STRANGER = 1  # a card's number is also the seed of its owner's hand
 
 
@@ -83,6 +84,15 @@ class Door(EmulatedTerminal):
 
     def admits_owner(self, card):
         return any(self.attempt(card, self.hand(card)) == Prompt.ACCEPTED for _ in range(3))
+
+    def admits_owner_who_lingers(self, card):
+        """The hand stays for a whole touch, as a refresh needs."""
+        assert self.swipe(card) == Prompt.PLACE_HAND
+        before = len(self.door.prompts)
+        with self.holding(self.hand(card)):
+            prompt, until_s = self.wait_for_result(before), self.sensor.now_s + WHOLE_TOUCH_S
+            eventually(lambda: self.sensor.now_s > until_s)
+        return prompt == Prompt.ACCEPTED
 
     def type(self, keys):
         before = len(self.door.prompts)

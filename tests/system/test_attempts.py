@@ -23,7 +23,7 @@ def test_attempts_are_kept_replayed_and_evaluated_and_a_refresh_is_undone(tmp_pa
         door = cleanup.enter_context(Door(tmp_path / "d", host, "door-7", "plate", ""))
         ada, ben = door.add_owner(), door.add_owner()
         door.start()
-        assert door.admits_owner(ada)
+        assert door.admits_owner_who_lingers(ada)
         door.recorded(what="template_refreshed", name=f"P{ada}")
         assert door.attempt(ben, door.hand(STRANGER)) != Prompt.ACCEPTED
         (refusal,) = eventually(lambda: host.run("attempts", "list", "--person", f"card:{ben}"))

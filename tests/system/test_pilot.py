@@ -111,7 +111,7 @@ class Researcher(ExitStack):
         door = self.enter_context(Door(Path("d").resolve(), self.host, "door-7", "plate", ""))
         ada, ben = door.add_owner(), door.add_owner()
         door.start()
-        assert door.admits_owner(ada)
+        assert door.admits_owner_who_lingers(ada)
         door.recorded(what="template_refreshed")
         assert door.attempt(ben, door.hand(STRANGER)) != Prompt.ACCEPTED
         eventually(lambda: self.host.run("attempts", "list", "--person", f"card:{ben}"))

@@ -14,6 +14,7 @@ from heatprint.plate.skin import skin_pattern
 from heatprint.plate.template import PlateTemplate, fit_knots
 
 _READ_PRECISION, _AMPLE_PRECISION = 5, 20  # a reading counts from the first, fully from the second
+_UNDER_HAND_RISE, _GROWTH_PRECISION = 0.6, 10  # about 37 after two scans, and 0 after one
 _SKIN_WEIGHT = 300  # that of a good reading
 
 
@@ -35,6 +36,16 @@ def merge(references: Sequence[RiseMap], parameters: PlateParameters) -> PlateTe
         gains /= np.sqrt((gains**2).mean(axis=0))
         template = _fitted(references, points_mm, gains, parameters)
     return template
+
+
+def is_whole_touch(probe: RiseMap) -> bool:
+    """Whether the plate was cool, and the hand stayed until its growth could be measured.
+
+    Only the growth parts warm skin from good contact. A template that learnt from shorter touches
+    would take a change of contact for one of the skin's pattern, and a cast copies contact.
+    """
+    measured = probe.growth_precision[probe.rise > _UNDER_HAND_RISE] > _GROWTH_PRECISION
+    return probe.leftover is None and bool(2 * measured.sum() > len(measured))
 
 
 def _fitted(

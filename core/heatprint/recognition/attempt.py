@@ -13,7 +13,13 @@ from heatprint.recognition import refresh
 from heatprint.recognition.captures import Capture, Liveness, Presentation, Unsuitable
 from heatprint.recognition.model import Features, Model, Template, extract
 from heatprint.recognition.scores import DEFAULT_THRESHOLD, Score, search_cost
-from heatprint.recognition.sensor import EARLY_REJECT_POINTS, BestMatch, LivenessCheck, sensor_for
+from heatprint.recognition.sensor import (
+    EARLY_REJECT_POINTS,
+    BestMatch,
+    LivenessCheck,
+    LivenessResult,
+    sensor_for,
+)
 
 _EARLY_SHARES, _LAST_SHARE = (0.25, 0.125, 0.125), 0.5  # together, one attempt's allowance
 
@@ -60,12 +66,15 @@ class Probe:
             return Verdict(False, claimed, self.features.reason, None, "not_checked")
         if not tried:
             return Verdict(False, claimed, "not_enrolled", None, "not_checked")
-        scores = refresh.door_scores(self.model, self.features, [template for _, template in tried])
+        scores = self.model.scores(self.features, [template for _, template in tried])
         best = max(range(len(tried)), key=lambda index: scores[index].points)
         person, template = tried[best]
-        points = scores[best].points - search_cost(len(tried) / share)
+        cost = search_cost(len(tried) / share)
+        points = scores[best].points - cost
+        life = self._liveness_check(BestMatch(template, points, points >= self.threshold, early))
+        if template.refreshed and (points < self.threshold or life.liveness == "failed"):
+            points, life = self._second_opinion(template, points, cost, early) or (points, life)
         matched = points >= self.threshold
-        life = self._liveness_check(BestMatch(refresh.latest(template), points, matched, early))
         liveness = life.liveness
         reason = life.reason if liveness == "failed" else None if matched else "no_match"
         if reason and life.faint:  # too little was seen to call the hand a stranger's, or a fake
@@ -80,6 +89,25 @@ class Probe:
             liveness_checks=life.checks,
         )
 
+    def _second_opinion(
+        self, template: Template, enrolled_points: float, cost: float, early: bool
+    ) -> tuple[float, LivenessResult] | None:
+        """The refreshed template's points and liveness, if `refresh` lets it accept the hand."""
+        if enrolled_points < self.threshold - refresh.NEAR_POINTS:
+            return None
+        enrolled_life = self._liveness_check(BestMatch(template, enrolled_points, True, early))
+        if (enrolled_life.margin or 0) < -refresh.NEAR_EVIDENCE:
+            return None
+        refreshed = refresh.latest(template)
+        points = self.model.scores(self.features, [refreshed])[0].points - cost
+        if points < self.threshold + refresh.SPARE_POINTS:
+            return None
+        life = self._liveness_check(BestMatch(refreshed, points, True, early))
+        narrowly = life.margin is not None and life.margin < refresh.SPARE_EVIDENCE
+        if life.liveness == "failed" or (narrowly and enrolled_life.liveness == "failed"):
+            return None
+        return max(points - refresh.SPARE_POINTS, enrolled_points), life
+
     @cached_property
     def _liveness_check(self) -> LivenessCheck:
         return sensor_for(self.capture.kind).liveness_check(self.model, self.capture, self.features)
@@ -92,10 +120,19 @@ def judge(model: Model, capture: Capture, templates: Sequence[Template]) -> Verd
 
 def refreshing_points(probe: Probe, template: Template) -> float | None:
     """The probe's points against the enrolled template, if it may refresh that template."""
-    verdict = probe.verdict({"": [refresh.as_enrolled(template)]})
-    points = verdict.score.points if verdict.score else 0.0
-    is_live_match = verdict.accepted and verdict.liveness == "passed"
-    return points if is_live_match and points >= refresh.SURE_POINTS else None
+    verdict = probe.verdict({"": [template]})
+    return (
+        sure_points(probe, template) if verdict.accepted and verdict.liveness == "passed" else None
+    )
+
+
+def sure_points(probe: Probe, template: Template) -> float | None:
+    """The same for a probe that shows a hand, without asking whether it is live."""
+    both = [template, refresh.latest(template)]
+    enrolled, refreshed = (score.points for score in probe.model.scores(probe.features, both))
+    matches = enrolled >= probe.threshold + refresh.MATCH_SPARE_POINTS
+    is_sure = matches and max(enrolled, refreshed) >= refresh.SURE_POINTS
+    return enrolled if is_sure and probe.model.method.can_refresh(probe.features) else None
 
 
 class Attempt:

@@ -1,13 +1,16 @@
-"""How a template follows its owner: which entries may refresh it, and what a refresh is worth.
+"""How a template follows its owner: which entries may refresh it, and when a refresh counts.
 
 The enrolled template is never changed. A refreshed one, made of the enrolled references and the
-newest few entries, stands beside it. Three rules keep that from helping anybody else:
+newest entries, stands beside it. An impostor may have chosen those entries, so three rules keep
+it from helping anybody but the owner:
 
-1. An entry must be a sure match of the *enrolled* template. So refreshes cannot be chained to walk
-   toward another hand, and whoever can cause one could have opened the door without it.
-2. A score against the refreshed template is handicapped, since a template of more captures is
-   nearer to strangers too, and those captures may have been chosen by an impostor.
-3. It adds a limited number of points to the score against the enrolled template.
+1. An entry must be a sure match, and must match the *enrolled* template by itself. So refreshes
+   cannot be chained to walk toward another hand.
+2. The enrolled template has a veto. Only a hand that it nearly accepted, both for its score and
+   for its signs of life, is compared with the refreshed one. For a plate those signs include the
+   owner's pattern of warm skin, which a hand of a similar shape does not share.
+3. The refreshed template must accept that hand with room to spare. If it does not, the enrolled
+   template's verdict stands, so a refresh adds nothing to the score of a hand that stays out.
 """
 
 from collections.abc import Sequence
@@ -16,27 +19,28 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from heatprint.recognition.model import Features, Model, Template
-from heatprint.recognition.scores import Score
 
 T = TypeVar("T")
 
-SURE_POINTS = 40.0  # that an entry needs against the enrolled template
-HANDICAP_POINTS = 8.0
-MOST_GAIN_POINTS = 15.0
-MOST_ENTRIES = 4
+SURE_POINTS = 40.0  # that an entry needs
+MATCH_SPARE_POINTS = 3.0  # above the threshold, that it needs against the enrolled template alone
+NEAR_POINTS, NEAR_EVIDENCE = 12.0, 7.0  # by which a hand may fall short of the enrolled template
+SPARE_POINTS, SPARE_EVIDENCE = 7.0, 2.0  # that it must have in hand against the refreshed one
 REST_DAYS = 6.0  # between two refreshes of one hand
+_MOST_ENTRIES = 2
+_ENTRY_WEIGHT = 2  # in references
 
 
-def newest(entries: Sequence[T], references: int) -> list[T]:
-    """Which of a hand's entries, given oldest first, count. They never outnumber its references."""
-    return list(entries[-min(MOST_ENTRIES, references) :])
+def newest(entries: Sequence[T]) -> list[T]:
+    """Which of a hand's entries, given oldest first, count."""
+    return list(entries[-_MOST_ENTRIES:])
 
 
 def template_of(
     model: Model, references: Sequence[Features], entries: Sequence[Features]
 ) -> Template:
     """A hand's enrolled template and, if it has entries, the refreshed one beside it."""
-    refreshed = model.template([*references, *entries]).body if entries else None
+    refreshed = model.template([*references, *_ENTRY_WEIGHT * [*entries]]).body if entries else None
     return replace(model.template(references), refreshed=refreshed)
 
 
@@ -48,14 +52,3 @@ def as_enrolled(template: Template) -> Template:
 def latest(template: Template) -> Template:
     """The refreshed template by itself, or else the enrolled one."""
     return Template(template.model_hash, template.refreshed or template.body)
-
-
-def door_scores(model: Model, probe: Features, templates: Sequence[Template]) -> list[Score]:
-    """The probe's score against each template, with what that template's refreshes add."""
-    scores = model.scores(probe, templates)
-    for index, (template, enrolled) in enumerate(zip(templates, scores, strict=True)):
-        if template.refreshed:
-            (refreshed,) = model.scores(probe, [latest(template)])
-            gain = min(refreshed.points - HANDICAP_POINTS - enrolled.points, MOST_GAIN_POINTS)
-            scores[index] = Score(enrolled.points + max(gain, 0), enrolled.basis)
-    return scores

@@ -98,7 +98,7 @@ def _refresh(site: Site, hand: SealedHand, capture: Capture, door: str, **detail
     references = hand.captures
     if _has_pulse(capture) and not any(map(_has_pulse, references)):
         return  # the template would then be refused at every plate without that sensor
-    staying = tuple(filter(None, refresh.newest([*hand.entries, None], len(references))))
+    staying = tuple(filter(None, refresh.newest([*hand.entries, None])))
     with site.reading() as tx:
         data = {model: models.data_of(tx, model) for model in _templates(tx, hand)}
     trimmed = hand._replace(entries=staying)

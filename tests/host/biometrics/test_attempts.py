@@ -154,14 +154,14 @@ def test_the_host_refreshes_from_nothing_but_the_owner_s_live_hand_with_a_card(s
     assert (stored(site), template(site, ada)) == ((6, 0), before)
 
 
-def test_entries_rest_never_outnumber_the_references_and_survive_a_refit(site, ada):
+def test_entries_rest_stay_few_and_survive_a_refit(site, ada):
     hand_in(site, offer(ada, placement(ADA, 3)), offer(ada, placement(ADA, 4)))
     assert len(entries(site, what="template_refreshed")) == 1
     for visit in range(4, 8):
         backdate(site, tables.refreshes, "added_utc", 7)
         hand_in(site, offer(ada, placement(ADA, visit)))
     assert len(entries(site, what="template_refreshed")) == 5
-    assert refreshing.listing(site, ada)[0].entries == 3
+    assert refreshing.listing(site, ada)[0].entries == 2
     refreshed = template(site, ada)
     models.request_refit(site)
     while models.refit(site):

@@ -83,6 +83,10 @@ class Method(ABC, Generic[C, F, B, T]):
         """What would make one person's references better, if anything would."""
         return None
 
+    def can_refresh(self, probe: F) -> bool:
+        """Whether a probe from a door shows enough to stand beside the enrolled references."""
+        return True
+
     def for_refitting(self) -> Self:
         """For fitting often to the same features: it may remember what no basis changes."""
         return self

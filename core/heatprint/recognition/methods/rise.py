@@ -12,7 +12,7 @@ import numpy as np
 from heatprint.plate.comparison import Comparison, compare
 from heatprint.plate.discriminant import NEUTRAL, Discriminant, fit_discriminant
 from heatprint.plate.extraction import extract_rise_map
-from heatprint.plate.merging import merge
+from heatprint.plate.merging import is_whole_touch, merge
 from heatprint.plate.parameters import PlateParameters
 from heatprint.plate.rise import RiseMap
 from heatprint.plate.shortlist import shortlist
@@ -65,6 +65,9 @@ class Rise(PlateMethod[RiseMap, Discriminant, PlateTemplate]):
         tuning = self.parameters.comparison
         share = float(np.median(floors)) / tuning.usual_floor if floors else 1.0
         return self.prior.scaled(min(max(share, tuning.tightest_prior), 1.0))
+
+    def can_refresh(self, probe: RiseMap) -> bool:
+        return is_whole_touch(probe)
 
     def fit(self, people: Sequence[Sequence[RiseMap]]) -> Discriminant:
         """Each person's first reference meets their other ones, and the previous person's."""
