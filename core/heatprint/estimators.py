@@ -30,6 +30,8 @@ class _HandClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise ValueError(f"the {self.kind}'s methods are {known}, not {self.method!r}")
         captures, labels = _captures(X), column_or_1d(y, warn=True)
         check_consistent_length(captures, labels)
+        if not captures:
+            raise ValueError("fit needs at least one capture")
         self.classes_ = unique_labels(labels)
         self.nobody_ = _unused_label(self.classes_)
         self.gallery_ = Gallery(self.method)

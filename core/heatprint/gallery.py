@@ -1,7 +1,6 @@
 """A gallery: the people who are enrolled, and what a program may ask of them."""
 
 import math
-import operator
 import re
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -31,7 +30,7 @@ from heatprint.recognition.methods.base import Method
 from heatprint.recognition.model import AnyMethod, Features, Model, Ranker, Template, extract
 from heatprint.recognition.scores import DEFAULT_THRESHOLD, Score, search_cost
 from heatprint.recognition.sensor import extract_reference
-from heatprint.recognition.tuning import Tuning
+from heatprint.recognition.tuning import MAX_BYTES, Tuning
 from heatprint.support.disk import check_replaceable, write_private
 
 _CACHES = ("model", "_index")  # worked out from the contents when they are first needed
@@ -85,6 +84,9 @@ class Gallery:
 
     def __len__(self) -> int:
         return len(self.people)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.people)
 
     def __contains__(self, person: object) -> bool:
         return isinstance(person, str) and self._spelling(person) is not None
@@ -153,7 +155,9 @@ class Gallery:
         mm_per_pixel: float | None = None,
     ) -> Identification:
         """The `top` people whom the capture may show. It makes no liveness check."""
-        if operator.index(top) < 1:
+        if not isinstance(top, int | np.integer):
+            raise TypeError(f"top is a whole number, not {type(top).__name__}")
+        if top < 1:
             raise BadInput(f"top must be 1 or more, not {top}")
         probe = extract(self.model.method, as_capture(capture, mm_per_pixel))
         return self.search(probe, top, checked_threshold(threshold))
@@ -204,8 +208,9 @@ class Gallery:
         self.method, self.simulated = self.method or method, self.simulated or simulated
         self._forget_caches()
 
-    def adopt(self, tuning: Tuning) -> None:
-        """Refit with what `heatprint tune` found, in place of the defaults or an earlier tuning."""
+    def adopt(self, tuning: Tuning | FilePath) -> None:
+        """Refit with what `heatprint tune` wrote, in place of the defaults or an earlier tuning."""
+        tuning = tuning if isinstance(tuning, Tuning) else read_tuning(as_path(tuning))
         if (own := self.model.method.name) != tuning.method:
             raise Conflict(f"the tuning is for {tuning.method}, and the gallery uses {own}")
         if tuning.simulated and not self.simulated:
@@ -291,6 +296,15 @@ class Gallery:
         if not self._contents:
             raise Conflict("the gallery is empty: enroll somebody first")
         return self._contents
+
+
+def read_tuning(file: Path) -> Tuning:
+    """The file that `heatprint tune` wrote. Any other is an error that names it."""
+    try:
+        with file.open("rb") as opened:
+            return Tuning.from_bytes(opened.read(MAX_BYTES))
+    except HeatprintError as error:
+        raise HeatprintError(f"{file}: {error}") from error
 
 
 def check_name(person: str) -> None:

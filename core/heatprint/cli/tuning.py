@@ -8,21 +8,10 @@ import click
 
 from heatprint.cli.output import say
 from heatprint.cli.probing import gallery_option
-from heatprint.errors import HeatprintError
-from heatprint.gallery import Gallery
-from heatprint.recognition.tuning import MAX_BYTES, Tuning
+from heatprint.gallery import Gallery, read_tuning
 from heatprint.support.disk import locked
 
 file_argument = click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-
-
-def read_tuning(file: Path) -> Tuning:
-    """The file that `heatprint tune` wrote. Any other is an error that names it."""
-    try:
-        with file.open("rb") as opened:
-            return Tuning.from_bytes(opened.read(MAX_BYTES))
-    except HeatprintError as error:
-        raise HeatprintError(f"{file}: {error}") from error
 
 
 @click.group()

@@ -60,7 +60,7 @@ def safe_ranges(method: AnyMethod) -> dict[str, Range]:
         name: Range(default * leeway.least_times, default * leeway.most_times + leeway.most_added)
         for name, default in numbers_in(type(method.parameters)())
         for pattern, leeway in _LEEWAYS.get(method.name, {}).items()
-        if fnmatchcase(name, pattern)
+        if fnmatchcase(name, pattern) and name.count(".") == 1  # and so in no tuple
     }
 
 

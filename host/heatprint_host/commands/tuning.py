@@ -3,7 +3,8 @@ from pathlib import Path
 import click
 from msgspec.structs import asdict
 
-from heatprint.cli.tuning import file_argument, read_tuning
+from heatprint.cli.tuning import file_argument
+from heatprint.gallery import read_tuning
 from heatprint.methods import BEST
 from heatprint_host.biometrics import models, tunings
 from heatprint_host.commands import Output, on_site

@@ -158,10 +158,12 @@ def test_a_gallery_keeps_a_tuning_as_it_grows_and_drops_it_without_a_trace(tmp_p
     gallery, probe = Gallery(), USUAL.capture(0, 4)
     gallery.enroll("ada", [USUAL.capture(0, visit) for visit in range(3)])
     untuned = gallery.to_bytes()
-    gallery.adopt(STRICT)
+    (tmp_path / "tuning").write_bytes(STRICT.to_bytes())
+    gallery.adopt(str(tmp_path / "tuning"))
     grown = Gallery.from_bytes(gallery.to_bytes())
     grown.enroll("bob", USUAL.capture(1, 0))
     gallery.drop_tuning()
+    assert list(grown) == ["ada", "bob"]
     assert grown.verify("ada", probe).score.points < 5 < gallery.verify("ada", probe).score.points
     assert gallery.to_bytes() == untuned
     for wrong in Tuning.of(method_named("posed-hemd"), 20, False), replace(STRICT, simulated=True):
