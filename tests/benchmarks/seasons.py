@@ -252,6 +252,21 @@ def simulate(year, people, strangers, every_days, weeks):
     }
 
 
+def regulars(year, people, every_days):
+    """Owners who come more often, and so give a template more chances to follow them."""
+    refused, days = Counter(), range(every_days, seasons.YEAR_DAYS, every_days)
+    for owner in list(year.references)[:people]:
+        hands = year.hands(owner)
+        for day in days:
+            refused.update(hands.keys() - year.enter(year.arrival(owner, day), hands, day))
+    return {
+        "people": people,
+        "days between entries": every_days,
+        "owners' tries": people * len(days),
+        "owners refused": {name: refused[name] for name in SITES},
+    }
+
+
 def measure(quick):
     """A simulated year at a door: frozen templates against refreshed ones."""
     people, enrolled, strangers, every_days, weeks = (
@@ -263,9 +278,11 @@ def measure(quick):
         "strangers": strangers,
         "days between entries": every_days,
     }
+    at_a_plate, at_a_camera = PlateYear(FIRST_OWNER, enrolled), CameraYear(FIRST_OWNER, enrolled)
     return sizes | {
-        name: simulate(year(FIRST_OWNER, enrolled), count, strangers, every_days, weeks)
-        for name, year, count in (("plate", PlateYear, people), ("camera", CameraYear, people // 2))
+        "plate": simulate(at_a_plate, people, strangers, every_days, weeks),
+        "plate, regulars": regulars(at_a_plate, people // 2, every_days // 3),
+        "camera": simulate(at_a_camera, people // 2, strangers, every_days, weeks),
     }
 
 

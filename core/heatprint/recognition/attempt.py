@@ -96,6 +96,9 @@ class Probe:
         if enrolled_points < self.threshold - refresh.NEAR_POINTS:
             return None
         enrolled_life = self._liveness_check(BestMatch(template, enrolled_points, True, early))
+        doubted = enrolled_life.liveness == "failed"
+        if doubted and enrolled_points < self.threshold:
+            return None
         if (enrolled_life.margin or 0) < -refresh.NEAR_EVIDENCE:
             return None
         refreshed = refresh.latest(template)
@@ -104,7 +107,7 @@ class Probe:
             return None
         life = self._liveness_check(BestMatch(refreshed, points, True, early))
         narrowly = life.margin is not None and life.margin < refresh.SPARE_EVIDENCE
-        if life.liveness == "failed" or (narrowly and enrolled_life.liveness == "failed"):
+        if life.liveness == "failed" or (narrowly and doubted):
             return None
         return max(points - refresh.SPARE_POINTS, enrolled_points), life
 

@@ -6,9 +6,9 @@ it from helping anybody but the owner:
 
 1. An entry must be a sure match, and must match the *enrolled* template by itself. So refreshes
    cannot be chained to walk toward another hand.
-2. The enrolled template has a veto. Only a hand that it nearly accepted, both for its score and
-   for its signs of life, is compared with the refreshed one. For a plate those signs include the
-   owner's pattern of warm skin, which a hand of a similar shape does not share.
+2. The enrolled template has a veto. It must pass a hand outright on one count, its score or its
+   signs of life, and nearly on the other. For a plate those signs include the owner's pattern of
+   warm skin, which a hand of a similar shape seldom shares.
 3. The refreshed template must accept that hand with room to spare. If it does not, the enrolled
    template's verdict stands, so a refresh adds nothing to the score of a hand that stays out.
 """
@@ -24,8 +24,8 @@ T = TypeVar("T")
 
 SURE_POINTS = 40.0  # that an entry needs
 MATCH_SPARE_POINTS = 3.0  # above the threshold, that it needs against the enrolled template alone
-NEAR_POINTS, NEAR_EVIDENCE = 12.0, 7.0  # by which a hand may fall short of the enrolled template
-SPARE_POINTS, SPARE_EVIDENCE = 7.0, 2.0  # that it must have in hand against the refreshed one
+NEAR_POINTS, NEAR_EVIDENCE = 6.0, 10.0  # by which a hand may fall short of the enrolled template
+SPARE_POINTS, SPARE_EVIDENCE = 3.0, 2.0  # that it must have in hand against the refreshed one
 REST_DAYS = 6.0  # between two refreshes of one hand
 _MOST_ENTRIES = 2
 _ENTRY_WEIGHT = 2  # in references

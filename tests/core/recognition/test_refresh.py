@@ -53,7 +53,7 @@ def test_a_hand_of_the_same_shape_with_other_skin_is_vetoed(model):
     theirs = model.template([METHOD.extract(touch) for touch in touches[1:]])
     enrolled, probe = model.template(features(0, range(3))), Probe(model, touches[0], threshold=20)
     assert probe.verdict({"": [theirs]}).accepted
-    assert probe.verdict({"": [enrolled]}).score.points > 20 - refresh.NEAR_POINTS
+    assert probe.verdict({"": [enrolled]}).score.points > 20
     poisoned = msgspec.structs.replace(enrolled, refreshed=theirs.body)
     assert not probe.verdict({"": [poisoned]}).accepted
 
