@@ -1,11 +1,13 @@
 """A camera door's watch and its attempt, on simulated time, with no daemon around them."""
 
+import time
 from dataclasses import replace
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
-from heatprint.camera.challenge import ENOUGH_EVIDENCE, Challenge, cue_evidence
+from heatprint.camera.challenge import Challenge, cue_margin
 from heatprint.camera.replays import SeenPoses
 from heatprint.camera.watch import CameraWatch
 from heatprint.recognition.attempt import Attempt, Verdict
@@ -14,6 +16,8 @@ from heatprint.recognition.scores import DEFAULT_THRESHOLD
 from heatprint.simulation.camera import LEPTON
 from heatprint.simulation.hands import Visit
 from heatprint.simulation.moving_hands import Reflexes
+
+DISGUISES = ("shifted", "turned", "mirrored", "scaled", "cropped", "warmed", "re-timed")
 
 
 class Playback:
@@ -27,9 +31,31 @@ class Playback:
         return frame + self._rng.normal(0, self._noise_c, frame.shape)
 
 
+def disguised(frames, rng, ways=DISGUISES):
+    """The film, changed in each of these ways."""
+    frames, (rows, columns) = np.array(frames, np.float32), frames[0].shape
+    chosen = {way: way in ways for way in DISGUISES}
+    turn_deg = chosen["turned"] * rng.uniform(-25, 25)
+    size = 1 + chosen["scaled"] * rng.choice([-1, 1]) * rng.uniform(0.03, 0.12)
+    warp = cv2.getRotationMatrix2D((columns / 2, rows / 2), turn_deg, size)
+    warp[:, 2] += chosen["shifted"] * rng.uniform([-15, -4], [15, 8])
+    room_c = float(np.median(frames[0]))
+    frames = np.array(
+        [cv2.warpAffine(f, warp, (columns, rows), borderValue=room_c) for f in frames]
+    )
+    if chosen["cropped"]:
+        frames[:, -rows // 8 :] = frames[..., : columns // 10] = room_c
+    if chosen["warmed"]:
+        frames = room_c + (frames - room_c) * rng.uniform(0.8, 1.3) + rng.uniform(-2, 3)
+    if chosen["re-timed"]:
+        frames = frames[np.arange(0, len(frames), rng.uniform(0.6, 1.4)).astype(int)]
+    return frames[..., ::-1] if chosen["mirrored"] else frames
+
+
 class Outcome(NamedTuple):
     presentation: Presentation  # the first that was complete
     frames: list[np.ndarray]  # all that the camera saw
+    last_step_s: float  # the CPU time that the watch took over the last of them
 
     def verdict(self, model, template) -> Verdict:
         return Attempt(model, {"claimed": [template]}, DEFAULT_THRESHOLD).look(self.presentation)
@@ -51,38 +77,37 @@ def present(shown, rng, seen=None, room_c=22.0, settings=LEPTON):
     frames, asks_closed = [], False
     for seconds in np.arange(0, 30, settings.frame_s):
         frames.append(shown.frame(seconds, asks_closed))
+        start_s = time.process_time()
         if presentation := watch.step(frames[-1], seconds):
             if presentation.complete or presentation.lifted:
-                return Outcome(presentation, frames)
+                return Outcome(presentation, frames, time.process_time() - start_s)
             asks_closed = presentation.asks_closed
     raise AssertionError("the camera never noticed it")
 
 
-def timing_alone(tries, rng):
-    """The shares of people, and of films of them, that keep time. No picture is drawn."""
+def timed_person(rng, newcomer=False):
+    """Whether somebody keeps time, and when they moved. No picture is drawn."""
+    reflexes = Reflexes.random(rng, newcomer)
+    noticed_s = LEPTON.frame_s + 0.3 * reflexes.movement_s  # as measured with `present`
+    return _challenged(
+        rng, lambda n, now_s, cued: cued and now_s + noticed_s + reflexes.delay_s(rng, n == 0)
+    )
 
-    def person(reflexes):
-        noticed_s = LEPTON.frame_s + reflexes.movement_s / 3  # as with `present`
-        return lambda n, now_s, cued: cued and now_s + noticed_s + reflexes.delay_s(rng, n == 0)
 
-    def film(moves_s):
-        return lambda n, *_: moves_s[n] if n < len(moves_s) else None
-
-    people = [_challenged(rng, person(Reflexes.random(rng))) for _ in range(tries)]
-    films = [_challenged(rng, film(moves_s)) for _, moves_s in people]
-    return tuple(float(np.mean([passed for passed, _ in each])) for each in (people, films))
+def timed_film(rng, moves_s):
+    """Whether a film whose hand moves at these times is taken to follow the cues."""
+    return _challenged(rng, lambda n, *_: n < len(moves_s) and moves_s[n])[0]
 
 
 def _challenged(rng, next_move_s):
-    """Whether the challenge is passed, and when the hand moved."""
     challenge, moves_s, due_s = Challenge(0.0, rng.random), [], None
-    for now_s in np.arange(0, 60, LEPTON.frame_s):
+    for now_s in np.arange(0, 25, LEPTON.frame_s).tolist():
         if due_s and now_s >= due_s:
             moves_s.append(due_s)
             challenge.respond(due_s, len(moves_s) % 2 == 1, now_s)
             due_s = None
-        challenge.step(now_s)
+        challenge.step(now_s, LEPTON.frame_s)
         if challenge.over:
             break
         due_s = due_s or next_move_s(len(moves_s), now_s, challenge.asks_closed != len(moves_s) % 2)
-    return cue_evidence(challenge.delays_s) >= ENOUGH_EVIDENCE, moves_s
+    return cue_margin(challenge.delays_s) >= 0, moves_s

@@ -8,31 +8,33 @@ import numpy as np
 
 from heatprint.camera.challenge import Challenge
 from heatprint.camera.movement import open_hand
-from heatprint.camera.replays import SeenPoses
-from heatprint.camera.tracking import STILL_OPEN, HandTracker
+from heatprint.camera.replays import SeenPoses, pose_of
+from heatprint.camera.stack import stack
+from heatprint.camera.tracking import STILL_OPEN, HandTracker, Sighting, most_telling
+from heatprint.recognition.captures import Footage
 
 _RESPONSE = 0.12  # the change of spread, from the furthest held, at which a movement has begun
 _REOPENED_SHARE = 0.3  # of the way back from a fist, whose spread is less steady
 _WIDER = 1.15  # the spread at which a hand that came half open is found anew
 _LONGEST_LOST_S = 0.5
-_OPEN_FRAMES, _CLOSED_FRAMES = 6, 6  # that are presented
+_OPEN_FRAMES = 6  # that are presented
 _RECENT_FRAMES = 12
-_REMEMBERED_FRAMES = 20
+_POSE_FRAMES = 3  # that are averaged for a pose
+_MOST_POSES = 10
 
 
 class _View(NamedTuple):
     seconds: float
-    frame_c: np.ndarray
-    spread: float
-    vacated_mm2: float
-    filled_mm2: float
+    sighting: Sighting
+
+    @property
+    def spread(self) -> float:
+        return self.sighting.spread
 
 
-def _most_moved(views: list[_View]) -> list[_View]:
-    """Those that best show skin in the gaps, and those that best show the fingers gone."""
-    by_filled = sorted(views, key=lambda view: -view.filled_mm2)
-    rest = sorted(by_filled[_CLOSED_FRAMES // 2 :], key=lambda view: -view.vacated_mm2)
-    return (by_filled[: _CLOSED_FRAMES // 2] + rest)[:_CLOSED_FRAMES]
+def _pose_in(frames_c: np.ndarray) -> np.ndarray | None:
+    image_c = stack(Footage(frames_c, radiometric=True))
+    return pose_of(image_c, hand) if (hand := open_hand(image_c)) else None
 
 
 class CuedHand:
@@ -41,7 +43,8 @@ class CuedHand:
     def __init__(self, seen: SeenPoses, draw: Callable[[], float]) -> None:
         self.seen_before = False
         self._seen, self._draw = seen, draw
-        self._before_closings: deque[np.ndarray] = deque(maxlen=_REMEMBERED_FRAMES)
+        self._before_closings: deque[np.ndarray] = deque(maxlen=_MOST_POSES)
+        self._then_s = 0.0
         self._tracker: HandTracker | None = None
         self._challenge: Challenge | None = None
         self._views: deque[_View] = deque(maxlen=_RECENT_FRAMES)
@@ -73,6 +76,7 @@ class CuedHand:
             self._open, self._closed, self._is_closed, self._furthest = [], [], False, 1.0
 
     def step(self, frame_c: np.ndarray, now_s: float, attended: bool) -> None:
+        frame_s, self._then_s = now_s - self._then_s, now_s
         if not self._tracker:
             return
         sighting = self._tracker.follow(frame_c)
@@ -80,30 +84,38 @@ class CuedHand:
             self.look_for(frame_c)
             sighting = self._tracker.follow(frame_c)
         if sighting:
-            self._take(
-                _View(now_s, frame_c, sighting.spread, sighting.vacated_mm2, sighting.filled_mm2)
-            )
+            self._take(_View(now_s, sighting))
         elif not self._views or now_s - self._views[-1].seconds > _LONGEST_LOST_S:
             # Once there have been cues, starting again would be a further chance.
             self._tracker, self._lost = None, self._challenge is not None
         if not attended:
             self._challenge = None
-        elif self._challenge:
-            self._challenge.step(now_s)
-        elif self._tracker and not self._is_closed:
+        elif self._tracker and not (self._challenge or self._is_closed):
             self._challenge = Challenge(now_s, self._draw)
+        if self._challenge:
+            self._challenge.step(now_s, frame_s)
 
     def remember(self) -> None:
         """Look its poses up, and add them. This takes time, so it waits until the cues are over."""
-        if hands := list(filter(None, map(open_hand, self._before_closings))):
-            self.seen_before |= any(map(self._seen.knows, hands))
-            self._seen.add(hands)
+        poses = [pose for pose in map(_pose_in, self._before_closings) if pose is not None]
+        self.seen_before |= any(map(self._seen.knows, poses))
+        for pose in poses:
+            self._seen.add(pose)
         self._before_closings.clear()
+
+    def remember_last(self, frame_c: np.ndarray) -> bool:
+        """Add the pose after the cues, which a film played backward would start from, if any."""
+        if (pose := _pose_in(frame_c[None])) is not None:
+            self._seen.add(pose)
+        return pose is not None
 
     def telling_frames(self) -> list[tuple[float, np.ndarray]]:
         """The open hand, which gives the shape, and then the frames in which it had moved most."""
         views = (self._open or list(self._views)[-_OPEN_FRAMES:]) + self._closed
-        return [view[:2] for view in sorted(views, key=lambda view: view.seconds)]
+        return [
+            (view.seconds, view.sighting.frame)
+            for view in sorted(views, key=lambda view: view.seconds)
+        ]
 
     def _take(self, view: _View) -> None:
         way = 1 if self._is_closed else -1  # in which the spread changes at the next response
@@ -120,7 +132,8 @@ class CuedHand:
         self._furthest = (min if self._is_closed else max)(self._furthest, view.spread)
         self._views.append(view)
         if self._open and view.spread < STILL_OPEN:
-            self._closed = _most_moved([*self._closed, view])
+            views = [*self._closed, view]
+            self._closed = [views[i] for i in most_telling([each.sighting for each in views])]
 
     def _note_closing(self) -> None:
         """A film can be started anywhere, so the pose before every closing is remembered."""
@@ -128,4 +141,4 @@ class CuedHand:
         widest = max(view.spread for view in recent)
         still = [view for view in recent if view.spread > widest * STILL_OPEN]
         self._open = self._open or still[-_OPEN_FRAMES:]
-        self._before_closings.extend(view.frame_c for view in still[-2:])
+        self._before_closings.append(np.array([v.sighting.frame for v in still[-_POSE_FRAMES:]]))

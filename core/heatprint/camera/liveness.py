@@ -6,8 +6,9 @@ Temperatures can only rule a hand out, because a stencil or a heated replica can
 import math
 from collections.abc import Sequence
 
-from heatprint.camera.challenge import ENOUGH_EVIDENCE, cue_evidence
-from heatprint.camera.movement import LEAST_MOVED_MM2, Movement
+from heatprint.camera.articulation import LEAST_MOVED_MM2
+from heatprint.camera.challenge import cue_margin
+from heatprint.camera.movement import Movement
 from heatprint.recognition.captures import CueRecord, Liveness
 from heatprint.recognition.sensor import LivenessResult
 
@@ -32,7 +33,7 @@ def signs_of_life(
     checks = {"movement": math.log(max(moved_mm2, 1.0) / LEAST_MOVED_MM2)}
     checks |= dict.fromkeys(not_skin, _RULED_OUT)
     if cues:
-        checks["on_cue"] = cue_evidence(cues.delays_s) - ENOUGH_EVIDENCE
+        checks["on_cue"] = cue_margin(cues.delays_s)
         checks |= {"unseen": _RULED_OUT} if cues.seen_before else {}
     if points:
         needed = min(_SAME_HAND_POINTS, points[0] - _FEW_FRAMES_POINTS)

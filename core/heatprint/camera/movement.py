@@ -1,20 +1,18 @@
 """Finding, in a film, a hand whose fingers move."""
 
-from collections.abc import Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 import cv2
 import msgspec
 import numpy as np
 
+from heatprint.camera.articulation import LEAST_MOVED_MM2, articulated_mm2
 from heatprint.camera.hand import Hand
 from heatprint.camera.hands import largest_hand
+from heatprint.camera.silhouettes import OpenHand
 from heatprint.camera.stack import stack
-from heatprint.camera.tracking import STILL_OPEN, HandTracker, Sighting
+from heatprint.camera.tracking import STILL_OPEN, HandTracker, Sighting, most_telling
 from heatprint.recognition.captures import Footage, Unsuitable
-
-LEAST_MOVED_MM2 = 200.0  # as when one finger shifts by a third of its width
 
 _LEAST_FINGERS = 4
 _MOST_FRAMES = 90  # of a longer film, evenly spaced ones are used
@@ -50,9 +48,10 @@ def find_movement(footage: Footage) -> Movement | None:
     frames = np.array([mended(frame) for frame in frames])
     for start in _likely_open(frames):
         if hand := open_hand(frames[start], footage.radiometric):
-            ways = (frames[start:], frames[start::-1])
-            found = [_movement_along(way, hand, footage) for way in ways]
-            return next((each for each in found if each.moved_mm2 >= LEAST_MOVED_MM2), found[0])
+            forward = _movement_along(frames[start:], hand, footage)
+            if forward.moved_mm2 >= LEAST_MOVED_MM2:
+                return forward
+            return _movement_along(frames[start::-1], hand, footage)
     return None
 
 
@@ -69,30 +68,29 @@ def _edge_strength(frame: np.ndarray) -> float:
 
 
 def _movement_along(frames: np.ndarray, hand: Hand, footage: Footage) -> Movement:
-    tracker, seen = HandTracker(frames[0], hand), dict[int, Sighting]()
-    for index, frame in enumerate(frames):
-        if sighting := tracker.follow(frame):
-            seen[index] = sighting
-        elif index - max(seen, default=0) > _LONGEST_GAP:
+    tracker, seen, lost = HandTracker(frames[0], hand), list[Sighting](), 0
+    for frame in frames:
+        sighting = tracker.follow(frame)
+        seen += [sighting] if sighting else []
+        if (lost := 0 if sighting else lost + 1) > _LONGEST_GAP:
             break
-    pairs = (pair for both in pairwise(seen.values()) for pair in (both, both[::-1]))
-    moved_mm2 = max((_moved_mm2(*pair) for pair in pairs), default=0.0)
-    before = _before_movement(seen)
-    place = seen[before[-1]].surroundings(frames.shape[1:]) if seen else ()
-    shown = frames[before][(slice(None), *place)]
+    if not seen:
+        return Movement(0.0, footage)
+    moved_mm2, at = _furthest(tracker.open, seen)
+    before = [each for each in seen[:at] if each.spread > STILL_OPEN][-_FRAMES_BEFORE:] or seen[:1]
+    shown = np.array([each.frame[before[-1].surroundings] for each in before])
     return Movement(moved_mm2, msgspec.structs.replace(footage, frames=shown, seconds=None))
 
 
-def _moved_mm2(one: Sighting, neighbour: Sighting) -> float:
-    """A quick fist fills the gaps in one frame, and has left the fingers' places by the next.
+def _furthest(hand: OpenHand, seen: list[Sighting]) -> tuple[float, int]:
+    """How far the fingers moved and in which sighting, or the first in which that was enough.
 
-    Both frames must differ from the open hand, so that one damaged frame counts for nothing.
+    A frame beside it must differ from the open hand too, so that one damaged frame is nothing.
     """
-    return min(one.filled_mm2, neighbour.vacated_mm2)
-
-
-def _before_movement(seen: dict[int, Sighting]) -> Sequence[int]:
-    """The last few frames in which the hand was as open as at first."""
-    first = min((i for i in seen if seen[i].filled_mm2 >= LEAST_MOVED_MM2), default=len(seen))
-    still = [i for i in seen if i < first and seen[i].spread > STILL_OPEN]
-    return still[-_FRAMES_BEFORE:] or [min(seen, default=0)]
+    furthest = 0.0, 0
+    for i in most_telling(seen):
+        beside = [*seen[:i][-1:], *seen[i + 1 :][:1]]
+        most_mm2 = min(seen[i].vacated_mm2, max((each.vacated_mm2 for each in beside), default=0))
+        if furthest[0] < LEAST_MOVED_MM2 <= most_mm2:
+            furthest = max(furthest, (articulated_mm2(hand, seen[i]), i))
+    return furthest

@@ -12,10 +12,11 @@ from heatprint.camera.anatomy import (
     WIDTHS_MM,
     as_xy,
 )
+from heatprint.camera.articulation import LEAST_MOVED_MM2
 from heatprint.camera.challenge import MOST_CUES
 from heatprint.camera.differences import differences
 from heatprint.camera.liveness import signs_of_life
-from heatprint.camera.movement import LEAST_MOVED_MM2, find_movement
+from heatprint.camera.movement import find_movement
 from heatprint.camera.shapes import Shape
 from heatprint.camera.skin import failed_skin_checks, unfit_to_enroll
 from heatprint.camera.stack import stack

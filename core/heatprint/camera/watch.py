@@ -16,6 +16,7 @@ _MOST_MOVEMENT = 0.15  # the share of its warmth that may shift in a frame while
 _LEFT_SHARE, _LEFT_SHARE_OF_FIST = 0.45, 0.25  # of its greatest warmth, below which it has gone
 _SEARCH_EVERY_S = 0.2  # for an open hand, in whatever has come to rest
 _SEARCH_FOR_S = 3.0
+_SETTLE_S, _LAST_LOOKS = 0.3, 3  # for the pose that a hand takes after its cues
 _REPORT_EVERY_S = 0.3
 _LONGEST_S = 25.0  # whatever stays longer has become part of the scene
 _FOLLOW_S = 5.0  # how slowly the background takes up warming
@@ -89,7 +90,7 @@ class _Stay:
         self._most_warmth = 0.0
         self._searched_s = self._reported_s = -np.inf
         self._search_ends_s = np.inf
-        self._complete = False
+        self._complete, self._looked_s, self._last_looks = False, 0.0, _LAST_LOOKS
 
     def has_left(self, rise_c: np.ndarray) -> bool:
         share = _LEFT_SHARE_OF_FIST if self._hand.tracked else _LEFT_SHARE
@@ -112,6 +113,10 @@ class _Stay:
                 min(self._search_ends_s, now_s + _SEARCH_FOR_S) if searching else np.inf
             )
             self._complete = hand.finished or now_s > self._search_ends_s
+            self._looked_s = now_s
+        elif self._last_looks and at_rest and now_s > self._looked_s + _SETTLE_S:
+            self._last_looks = 0 if hand.remember_last(frame_c) else self._last_looks - 1
+            self._looked_s = now_s
         if (
             said == (hand.asks_closed, self._complete)
             and now_s < self._reported_s + _REPORT_EVERY_S

@@ -7,7 +7,7 @@ from heatprint.camera.replays import POSES, SeenPoses
 from heatprint.errors import HeatprintError
 from heatprint_edge.store.mirrored import MirroredFile
 
-_ROOM_BYTES = 600 << 10  # for all the poses that are remembered
+_ROOM_BYTES = 1800 << 10  # for all the poses that are remembered
 
 log = logging.getLogger(__name__)
 

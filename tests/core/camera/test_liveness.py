@@ -1,10 +1,12 @@
 """The movement of the fingers, and the timing of the cues."""
 
+import dataclasses
+
 import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from heatprint.camera.challenge import ENOUGH_EVIDENCE, cue_evidence
+from heatprint.camera.challenge import Challenge, cue_margin
 from heatprint.camera.liveness import signs_of_life
 from heatprint.camera.movement import find_movement
 from heatprint.camera.skin import failed_skin_checks, unfit_to_enroll
@@ -18,9 +20,10 @@ from heatprint.simulation.camera import SimulatedCamera, live_scene, trace
 from heatprint.simulation.camera_fakes import FAKES
 from heatprint.simulation.hands import Person, Visit
 from heatprint.simulation.moving_hands import Performer, closing_hand
-from tests.edge.camera_doorway import timing_alone
+from tests.edge.camera_doorway import timed_film, timed_person
 
 METHOD = method_named(BEST["camera"])
+FINGERS = np.arange(5) > 0
 
 
 def filmed(make, person=0, seed=0):
@@ -44,6 +47,17 @@ def fist():
 def test_fingers_may_curl_or_come_together_and_may_close_or_open(fist):
     assert liveness(fist) == liveness(filmed(closing(0.0))) == "passed"
     assert liveness(replace(fist, frames=fist.frames[::-1])) == "passed"
+
+
+def test_fingers_that_only_curl_pass_by_their_round_tips():
+    def seen(curl):
+        person = Person.random(3)
+        person = dataclasses.replace(person, lengths_mm=person.lengths_mm * (1 - curl * FINGERS))
+        rng = np.random.default_rng(3)
+        scene = live_scene(person, Visit.random(rng, pegged=False), rng)
+        return SimulatedCamera(rng).frame(scene, 0)
+
+    assert liveness(Footage(np.array([*map(seen, (0, 0, 0.2, 0.4))]), True)) == "passed"
 
 
 def test_a_movement_needs_no_temperatures(fist):
@@ -169,9 +183,18 @@ def test_the_checks_are_named_and_the_weakest_decides(fist):
 
 
 def test_people_keep_time_and_films_of_them_seldom_do():
-    people, films = timing_alone(300, np.random.default_rng(0))
-    assert people > 0.97 and films < 0.06
+    rng = np.random.default_rng(0)
+    passed, films = zip(*(timed_person(rng, n % 3 == 0) for n in range(300)), strict=True)
+    assert np.mean(passed) > 0.97
+    assert np.mean([timed_film(rng, moves_s) for moves_s in films]) < 0.05
+
+
+def test_holding_frames_back_does_not_choose_the_moment_of_a_cue():
+    challenge = Challenge(0.0, lambda: 0.2)
+    challenge.step(2.0, frame_s=2.0)
+    challenge.respond(2.5, closed=True, now_s=2.5)
+    assert challenge.delays_s[0] > 2
 
 
 def test_somebody_who_is_slow_but_steady_only_needs_more_cues():
-    assert cue_evidence([0.9] * 2) < ENOUGH_EVIDENCE < cue_evidence([0.9] * 8)
+    assert cue_margin([0.9] * 2) < 0 < cue_margin([0.9] * 6)
