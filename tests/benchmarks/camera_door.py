@@ -57,7 +57,7 @@ class Site:
         return found
 
     def visit(self, person, newcomer=False):
-        return self.show(owner(person, arrival(self.rng), self.rng, newcomer, CAMERA))
+        return self.show(owner(person, arrival(self.rng), self.rng, CAMERA, newcomer))
 
     def show(self, shown, seen=None):
         return present(shown, self.rng, seen or self.seen, settings=CAMERA)

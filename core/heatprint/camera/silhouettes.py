@@ -83,7 +83,7 @@ class OpenHand:
             *np.linspace(base_mm, PALM_CENTRE_MM, 25),
         ]
         is_skin = _values_at(self.silhouette, np.array(path_mm)) > 1 - SURELY
-        return np.count_nonzero(~is_skin[is_skin.argmax() :]) > _MOST_HIDDEN_STEPS
+        return int(np.count_nonzero(~is_skin[is_skin.argmax() :])) > _MOST_HIDDEN_STEPS
 
     def vacated_mm2(self, silhouette: np.ndarray) -> float:
         """The area of finger that has become background."""

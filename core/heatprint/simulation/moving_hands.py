@@ -150,8 +150,8 @@ def owner(
     person: Person,
     visit: Visit,
     rng: np.random.Generator,
-    newcomer: bool = False,
     settings: CameraSettings = LEPTON,
+    newcomer: bool = False,
 ) -> Performer:
     """Somebody who shows their own hand, and does as the lamp says."""
     poses = closing_hand(person, visit, rng, settings=settings)
