@@ -1,6 +1,7 @@
 """Examples for the two networks: hands over clutter, as a poor camera and its app show them."""
 
 from collections import deque
+from itertools import chain
 from typing import NamedTuple
 
 import cv2
@@ -23,6 +24,8 @@ _CELL_CENTRES = (
     (np.mgrid[:_CELLS, :_CELLS].T @ [1, 1j] + 0.5 + 0.5j) * networks.CELL_PX - 0.5 - 0.5j
 )
 _POOL, _USES = 500, 16  # drawing is slow, so each drawing is used about this often
+# One round of proposals, with more wrong ones than usual.
+_MISTAKES = Finding(least_proposal=0.06, most_proposals=2, least_conclusive=2.0)
 
 
 class DetectorExample(NamedTuple):
@@ -140,7 +143,7 @@ class Scenes:
         rng = self._rng
         while not self._lures or rng.random() < 2 / _USES:
             image = clutter.draw_clutter(rng)
-            for frame, _ in propose_hands(image, Finding(least_proposal=0.06, most_proposals=2)):
+            for frame, _ in chain(*propose_hands(image, _MISTAKES)):
                 self._lures.append(cv2.resize(close_up(image, frame).image, _SHAPE))
         lure = self._lures[rng.integers(len(self._lures))]
         warp = cv2.getRotationMatrix2D((SIDE_PX / 2,) * 2, rng.normal(0, 8), rng.normal(1.05, 0.08))

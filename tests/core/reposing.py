@@ -39,24 +39,63 @@ class Puppet:
 
     def pose(self, rng, roughness=1.0):
         """A silhouette at any angle, with other spreads, pressure, forearm, ring and crease."""
+        return self._draw(*self._moved(rng, roughness), rng, roughness)
+
+    def scan(self, rng):
+        """The hand pressed on a flatbed scanner, as an 8-bit grey picture of an A4 page.
+
+        Its fingers flare and swell as they are pressed, and now and then two lie together. Skin
+        darkens as it curves away from the glass, and sooner on the side away from the lamp.
+        """
+        roughness = rng.choice([0.7, 1.2, 2.2], p=[0.5, 0.35, 0.15])
+        edge, bones = self._moved(rng, roughness, flare_mm=0.45, together=rng.random() < 0.2)
+        quarter = rng.choice([1, 1j, -1j], p=[0.8, 0.1, 0.1])
+        turn = quarter * np.exp(1j * rng.normal(0, 0.2))
+        mask = self._draw(edge, bones, rng, roughness, turn) / np.float32(255)
+        inside_mm = MM_PER_PIXEL * cv2.distanceTransform((mask > 0.5).view("u1"), cv2.DIST_L2, 5)
+        points = np.indices(mask.shape).T @ [1, 1j] - SIDE_PX * (0.5 + 0.5j)
+        on_hand_mm = points * MM_PER_PIXEL / turn / self._size
+        hollow = np.exp(-((abs(on_hand_mm - anatomy.PALM_CENTRE_MM) / 24) ** 2))
+        off_glass_mm = 4 * np.exp(-inside_mm / 1.6) + rng.uniform(2, 8) * hollow
+        off_glass_mm += 0.5 * np.maximum(on_hand_mm.imag - 75, 0)
+        facing = np.gradient(cv2.GaussianBlur(off_glass_mm, (0, 0), 1), axis=0)
+        skin = rng.uniform(150, 220) * np.exp(-off_glass_mm / 9) * (1 + 0.35 * np.tanh(facing))
+        skin *= 1 + 0.3 * cv2.GaussianBlur(rng.normal(size=mask.shape), (0, 0), 1.5)
+        room = rng.uniform(8, 45) * (1 + 0.4 * (points * _noise(rng, 1)).real / SIDE_PX)
+        grey = room + mask * (skin - room) + rng.normal(0, 1.5, mask.shape)
+        return (
+            np.uint8(grey.clip(0, 255))[12:-20, 38:-38]
+            if quarter == 1
+            else np.uint8(grey.clip(0, 255))
+        )
+
+    def _moved(self, rng, roughness, flare_mm=0.0, together=False):
         edge, knuckles = self._edge, self._knuckles
         digits = self._hand.digits
         nearness = np.array([_to_bone_mm(edge, knuckles[k], d.tip_mm) for k, d in digits.items()])
         shares = np.exp(-nearness / 1.5)
         shares /= shares.sum(axis=0)
         spread, moved, bones = rng.normal(0.3, 0.7), edge.copy(), {}
+        leaning = rng.choice([1, 3]) if together else None
+        flares_mm = flare_mm and roughness * (rng.normal(0, flare_mm) + rng.normal(0, flare_mm, 5))
         for share, (k, digit) in zip(shares, digits.items(), strict=True):
             swing = np.radians(_SWING_DEG[k] * (spread * np.sign(k - 2) + rng.normal(0, 0.6)))
+            if k == leaning and 2 in digits:
+                swing = 0.9 * np.angle(digits[2].direction / digit.direction)
             stretch = 1 + roughness * rng.normal(0, 0.025 if k == 0 else 0.006)
             along_mm = ((edge - knuckles[k]) / digit.direction).real
             grip = share * np.clip(along_mm / 28, 0, 1)
             moved += grip * (edge - knuckles[k]) * (stretch * np.exp(1j * swing) - 1)
+            if flare_mm:
+                side = 1j * digit.direction
+                aside = np.tanh(((edge - knuckles[k]) / side).real / 4)
+                moved += grip * side * aside * flares_mm[k] * np.clip(1 - along_mm / 80, 0, 1)
             bones[k] = knuckles[k], digit.direction * np.exp(1j * swing)
         moved += roughness * (_ripple(edge, rng, 40, 0.5) + _ripple(edge, rng, 9, 0.15))
-        return self._draw(moved, bones, rng, roughness)
+        return moved, bones
 
-    def _draw(self, edge, bones, rng, roughness):
-        turn = np.exp(2j * np.pi * rng.random()) * 4 * self._size / MM_PER_PIXEL
+    def _draw(self, edge, bones, rng, roughness, turn=None):
+        turn = (turn or np.exp(2j * np.pi * rng.random())) * 4 * self._size / MM_PER_PIXEL
         centre = 2 * SIDE_PX * (1 + 1j) + _noise(rng, 20)
         canvas = np.zeros((4 * SIDE_PX,) * 2, np.uint8)
 

@@ -44,13 +44,14 @@ def _tip(odds: np.ndarray, digit: int) -> Tip | None:
     count, labels = cv2.connectedComponents((odds > 0).view(np.uint8))
     if count < 2:
         return None
-    rows, columns = np.nonzero(labels == 1 + np.bincount(labels.ravel())[1:].argmax())
+    largest = 1 + np.bincount(labels.ravel())[1:].argmax() if count > 2 else 1
+    rows, columns = np.divmod(np.flatnonzero(labels == largest), len(odds))
     if len(rows) < _LEAST_CELLS:
         return None
     cell_px = SIDE_PX / len(odds)
     points = (columns + 1j * rows + 0.5 + 0.5j) * cell_px - (0.5 + 0.5j)
     weights = np.tanh(odds[rows, columns] / 2)
-    centre = np.average(points, weights=weights)
+    centre = weights @ points / weights.sum()
     outward = unit(centre - UPRIGHT.to_picture(KNUCKLES_MM[digit] + 20j))
     # Squaring doubles each angle, so that a patch's two ends add up. A round one points outward.
     direction = unit(np.sqrt(weights @ (points - centre) ** 2 + _ROUND_PATCH_PX2 * outward**2))
@@ -73,7 +74,7 @@ def _fitted_frame(tips: dict[int, Tip]) -> Frame:
         bones_mm = LENGTHS_MM[digits] * directions / unit(np.array(frame.axis))
         model = (KNUCKLES_MM[digits] + [bones_mm, bones_mm * _FREE_FROM[digits]]).ravel()
         weights = np.tile(_WEIGHTS[digits], 2) / (1 + (misses_mm / _STRAY_MM) ** 2)
-        seen_mean, model_mean = (np.average(each, weights=weights) for each in (seen, model))
+        seen_mean, model_mean = np.array([seen, model]) @ weights / weights.sum()
         centred = model - model_mean
         axis = weights @ ((seen - seen_mean) * centred.conj()) / (weights @ np.abs(centred) ** 2)
         frame = Frame(complex(seen_mean - axis * model_mean), complex(axis))

@@ -45,9 +45,14 @@ def close_up(image: np.ndarray, frame: Frame) -> Closeup:
     return Closeup(pixels, seen, placement)
 
 
-def values_at(image: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """The image between its pixels, and beyond them as at its border."""
-    rows = points.reshape(-1, points.shape[-1])
-    x, y = rows.real.astype(np.float32), rows.imag.astype(np.float32)
-    values = cv2.remap(image, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+def values_at(
+    image: np.ndarray,
+    points: np.ndarray,
+    border: int = cv2.BORDER_REPLICATE,
+    interpolation: int = cv2.INTER_LINEAR,
+) -> np.ndarray:
+    """The image between its pixels. Beyond them it is as at its border, or constantly NaN."""
+    rows = points.reshape(-1, points.shape[-1] if points.ndim else 1)
+    xy = np.ascontiguousarray(rows, np.complex64)[..., None].view(np.float32)
+    values = cv2.remap(image, xy, None, interpolation, None, border, (np.nan,))
     return values.reshape(points.shape)

@@ -14,6 +14,7 @@ from heatprint.camera.parameters import Finding
 # The longer side of each copy that is searched. The detector knows hands over a range of four to
 # one, so these overlap. The last finds a hand that is a twentieth of the image long.
 _SEARCHED_SIDES_PX = (128, 288, 640)
+_SHORTEST_PX = 40.0  # of a hand that the detector finds reliably
 _SAME_HAND_MM = 45.0
 
 
@@ -22,19 +23,32 @@ class Proposal(NamedTuple):
     confidence: float
 
 
-def propose_hands(image: np.ndarray, finding: Finding) -> list[Proposal]:
-    """The likeliest places first, and no two for one hand."""
+def propose_hands(image: np.ndarray, finding: Finding) -> Iterator[list[Proposal]]:
+    """The places to look at, in rounds, with the likeliest of each round first.
+
+    The largest hands show in the coarsest copy. If it leaves no doubt of them, they are a round of
+    their own, and the finer copies cost nothing unless another round is asked for.
+    """
     found: list[Proposal] = []
-    for side_px in _SEARCHED_SIDES_PX:
-        zoom = min(side_px / max(image.shape), 1)
+    # The finest copy that is needed shows the smallest hand that can be measured.
+    finest = min(_SHORTEST_PX / finding.least_length_px, 1)
+    zooms = sorted({min(side_px / max(image.shape), finest) for side_px in _SEARCHED_SIDES_PX})
+    for zoom in zooms:
+        if found and max(each.confidence for each in found) >= finding.least_conclusive:
+            yield _distinct([each for each in found if each.confidence > finding.least_rival])
         found += _proposals(image, zoom, finding.least_proposal)
-        if finding.least_length_px * zoom >= 0.52 * networks.USUAL_LENGTH_PX:
-            break  # this copy already shows the smallest hand that can be measured
+    found = _distinct(found)[: finding.most_proposals]
+    yield [each for each in found if each.confidence > finding.least_rival]
+    yield from ([each] for each in found if each.confidence <= finding.least_rival)
+
+
+def _distinct(found: list[Proposal]) -> list[Proposal]:
+    """The likeliest first, and no two for one hand."""
     distinct: list[Proposal] = []
     for proposal in sorted(found, key=lambda each: -each.confidence):
         if all(proposal.frame.distance_mm(other.frame) > _SAME_HAND_MM for other in distinct):
             distinct.append(proposal)
-    return distinct[: finding.most_proposals]
+    return distinct
 
 
 def _proposals(image: np.ndarray, zoom: float, least: float) -> Iterator[Proposal]:

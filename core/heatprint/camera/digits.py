@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
-from heatprint.camera.anatomy import LENGTHS_MM, WIDTHS_MM, as_xy, unit
+from heatprint.camera.anatomy import LENGTHS_MM, WIDTHS_MM, unit
 from heatprint.camera.assignment import Assignment
 from heatprint.camera.closeup import values_at
 from heatprint.camera.frame import Frame
@@ -81,17 +82,13 @@ def trace_digits(outline: Outline, assignment: Assignment, tracing: Tracing) -> 
 
 def errors_at(outline: Outline, frame: Frame, points_mm: np.ndarray) -> np.ndarray:
     """How far the edge may be out at points of the standard hand that lie on it."""
-    pixels = as_xy(frame.to_picture(points_mm)).round().astype(int)
-    pixels = pixels.clip(0, len(outline.errors_mm) - 1)
-    return np.asarray(outline.errors_mm[pixels[..., 1], pixels[..., 0]], float)
+    points = frame.to_picture(points_mm)
+    return values_at(outline.errors_mm, points, interpolation=cv2.INTER_NEAREST).astype(float)
 
 
 def sample(field: np.ndarray, frame: Frame, points_mm: np.ndarray) -> np.ndarray:
     """The field at points of the standard hand, or NaN outside the picture."""
-    points = frame.to_picture(points_mm)
-    rows, columns = field.shape
-    seen = (abs(2 * points.real + 1 - columns) < columns) & (abs(2 * points.imag + 1 - rows) < rows)
-    return np.where(seen, values_at(field, points), np.nan)
+    return values_at(field, frame.to_picture(points_mm), cv2.BORDER_CONSTANT)
 
 
 def known(values: np.ndarray) -> np.ndarray:

@@ -32,6 +32,7 @@ class Hand:
     assignment: Assignment
     digits: dict[int, Digit]
     is_print: bool
+    log_odds: float  # the outliner's, that this is a hand
 
     @property
     def frame(self) -> Frame:
@@ -68,11 +69,16 @@ class Hand:
         return float(np.median(np.abs(detail[self._background]))) / 0.6745
 
     @property
+    def clutter(self) -> float:
+        """The range of the background, but for its extremes."""
+        return float(np.ptp(np.percentile(self.closeup.image[self._background], [3, 90])))
+
+    @property
     def support(self) -> float:
         """How many digits' worth of finger can be seen from side to side."""
         return sum(digit.support for digit in self.digits.values())
 
-    @property
+    @cached_property
     def blur_mm(self) -> float:
         """The spread of the Gaussian that would make a sharp fingertip as soft as these are.
 

@@ -1,35 +1,32 @@
-"""Finding hands in footage: stack, detect, take a close-up, segment, outline, trace the digits."""
+"""Finding hands in footage: stack the frames, detect places, and look at each in turn."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from heatprint.camera.anatomy import HAND_LENGTH_MM, as_xy
-from heatprint.camera.assignment import Assignment, assign_fingers
-from heatprint.camera.closeup import UPRIGHT, Closeup, close_up
-from heatprint.camera.detection import propose_hands
-from heatprint.camera.digits import trace_digits
+from heatprint.camera.anatomy import as_xy
+from heatprint.camera.closeup import close_up
+from heatprint.camera.detection import Proposal, propose_hands
 from heatprint.camera.frame import Frame
 from heatprint.camera.hand import Hand
-from heatprint.camera.outline import outline_of
-from heatprint.camera.parameters import DEFAULTS, CameraParameters, Finding
-from heatprint.camera.segmentation import Segmentation, segment
-from heatprint.camera.sharpening import sharpened
-from heatprint.camera.stack import noise_of, pose_images, stack
+from heatprint.camera.looking import Look, hand_at, hand_in, look_at, without_its_surface
+from heatprint.camera.parameters import DEFAULTS, CameraParameters
+from heatprint.camera.stack import last_image, noise_of, pose_images, stack
 from heatprint.camera.stages import Recorder, Stage
 from heatprint.recognition.captures import Footage, Unsuitable
 
 __all__ = ["Hand", "find_hands", "hand_at", "largest_hand", "poses_of_largest_hand"]
 
-_SIZE_ERROR = 1.25  # the most by which a proposal understates a hand's length
+_SUPPORT_PER_LOG_ODDS, _SURE_LOG_ODDS = 0.4, 4.0  # what the outliner's doubt costs, and from where
 
 
 def find_hands(
     footage: Footage, recorder: Recorder | None = None, parameters: CameraParameters = DEFAULTS
 ) -> list[Hand]:
-    """Every open hand that is large enough to measure, largest first."""
+    """Every open hand that is large enough to measure. Of those that show clearly, the largest is
+    first, and it is the one that a method takes.
+    """
     image, least_px = stack(footage, parameters.stacking), parameters.finding.least_length_px
     hands = [hand for hand in _hands_in(image, parameters) if hand.length_px >= least_px]
     if recorder:
@@ -47,116 +44,66 @@ def poses_of_largest_hand(
 ) -> list[Hand] | Unsuitable:
     """The hand at rest, and then the same hand in a few of the frames in which it moved.
 
-    A print cannot move, so its other frames are only fainter or more shaken.
+    A print cannot move. Its later frames show how it fades, which makes the first ones clearer.
     """
     images = pose_images(footage, parameters.stacking)
-    hand = _largest_in(next(images), parameters)
+    hand = _largest_in(first := next(images), parameters)
     if isinstance(hand, Unsuitable):
         return hand
-    moved = () if hand.is_print else (hand_at(image, hand.frame, parameters) for image in images)
-    return [hand, *filter(None, moved)]
+    if hand.is_print:
+        last = last_image(footage, first, parameters.stacking)
+        return [hand if last is None else without_its_surface(hand, last, parameters)]
+    return [hand, *filter(None, (hand_at(image, hand.frame, parameters) for image in images))]
 
 
 def _largest_in(image: np.ndarray, parameters: CameraParameters) -> Hand | Unsuitable:
     finding = parameters.finding
-    hands = _hands_in(image, parameters, only_largest=True)
-    if hands and hands[0].length_px >= finding.least_length_px:
-        return hands[0]
-    if hands or max(image.shape) < finding.least_length_px:
+    hand = next(_hands_in(image, parameters), None)
+    if hand and hand.length_px >= finding.least_length_px:
+        return hand
+    if hand or max(image.shape) < finding.least_length_px:
         return Unsuitable("too_small")
     low, high = np.percentile(cv2.blur(image, (3, 3))[::2, ::2], [2, 98])
     stands_out = min(image.shape) > 1 and high - low > finding.stands_out_to_noise * noise_of(image)
     return Unsuitable("no_fingers" if stands_out else "no_hand")
 
 
-def hand_at(
-    image: np.ndarray, frame: Frame, parameters: CameraParameters = DEFAULTS
-) -> Hand | None:
-    """The hand that lies about where `frame` says, if one does. The image must be finite float32.
-
-    To follow a hand through a film, give each image the `frame` of the hand in the one before.
-    """
-    look = _look(image, frame, parameters.finding)
-    if look and look.assignment.frame.distance_mm(UPRIGHT) > parameters.finding.most_misplaced_mm:
-        # The outliner does best on an upright hand, and now it is known how this one lies.
-        look = _look(image, look.closeup.in_scene(look.assignment.frame), parameters.finding)
-    if not look or not (hand := _traced(look, parameters)):
-        return None
-    if _is_print(hand, look.segmentation, parameters.finding):
-        return _traced(look, parameters, sharpened(hand, parameters.sharpening))
-    return hand
-
-
-class _Look(NamedTuple):
-    closeup: Closeup
-    segmentation: Segmentation
-    assignment: Assignment
-
-
-def _look(image: np.ndarray, frame: Frame, finding: Finding) -> _Look | None:
-    closeup = close_up(image, frame)
-    segmentation = segment(closeup)
-    if segmentation.hand_probability < finding.least_probability:
-        return None
-    assignment = assign_fingers(segmentation)
-    return _Look(closeup, segmentation, assignment) if assignment else None
-
-
-def _traced(
-    look: _Look,
-    parameters: CameraParameters,
-    print_image: np.ndarray | None = None,
-) -> Hand | None:
-    """The hand with its edge placed and its digits traced, unless the image shows too little."""
-    closeup, segmentation, assignment = look
-    finding, is_print = parameters.finding, print_image is not None
-    outline = outline_of(closeup, segmentation, parameters.outlining, print_image)
-    if not outline or outline.clear_share < finding.least_clear_share:
-        return None
-    digits = trace_digits(outline, assignment, parameters.tracing)
-    hand = Hand(closeup, outline, assignment, digits, is_print)
-    return hand if hand.support >= _least_support(segmentation, finding) else None
-
-
-def _least_support(segmentation: Segmentation, finding: Finding) -> float:
-    """The less sure the outliner is of a hand, the more of its fingers the image must show."""
-    of_print = segmentation.print_probability > 0.5  # whose fingers may lie off the surface
-    crisp = of_print or segmentation.finger_probability >= finding.crisp_fingers
-    sure_from = finding.sure_if_crisp if crisp else finding.sure_probability
-    if segmentation.hand_probability >= sure_from:
-        return finding.least_support
-    return finding.least_unsure_print_support if of_print else finding.least_unsure_support
-
-
-def _is_print(hand: Hand, segmentation: Segmentation, finding: Finding) -> bool:
-    """A hand pressed on glass has a print's pads too, but a sharp edge and a filled palm."""
-    return (
-        segmentation.print_probability > 0.5
-        and hand.blur_mm > finding.least_print_blur_mm
-        and hand.hollowness > finding.least_print_hollowness
-    )
-
-
-def _hands_in(
-    image: np.ndarray, parameters: CameraParameters, only_largest: bool = False
-) -> list[Hand]:
+def _hands_in(image: np.ndarray, parameters: CameraParameters) -> Iterator[Hand]:
+    """Each hand is traced only when it is asked for. One look at each tells which is the larger."""
     finding, failures = parameters.finding, 0
+    tried: list[Frame] = []
     hands: list[Hand] = []
-    for frame, confidence in propose_hands(image, finding):
-        longest_px = _SIZE_ERROR * abs(frame.axis) * HAND_LENGTH_MM
-        is_rival = confidence > finding.least_rival
-        outdone = only_largest and any(h.length_px > longest_px or not is_rival for h in hands)
-        if outdone or any(hand.frame.covers(frame) for hand in hands):
-            continue
-        for guess in (frame, frame.flipped()) if confidence > finding.least_to_mirror else (frame,):
-            if failures == finding.most_failures:
-                break
-            if hand := hand_at(image, guess, parameters):
-                if not any(other.frame.covers(hand.frame) for other in hands):
-                    hands.append(hand)
-                break
-            failures += 1
-    return sorted(hands, key=lambda hand: -hand.length_px)
+    for proposals in propose_hands(image, finding):
+        fresh = [
+            each
+            for each in proposals
+            if each.frame not in tried and not any(hand.frame.covers(each.frame) for hand in hands)
+        ][: max(finding.most_failures - failures, 0) + len(hands)]
+        tried += [each.frame for each in fresh]
+        looks = [(each, look_at(close_up(image, each.frame), finding)) for each in fresh]
+        for proposal, look in sorted(looks, key=lambda each: -_size(*each)):
+            if any(hand.frame.covers(proposal.frame) for hand in hands):
+                continue
+            hand = look and hand_in(image, look, parameters)
+            failures += not hand
+            doubtful = not hand or _worth(hand) < finding.whole_support
+            mirror = proposal.confidence > finding.least_to_mirror
+            if doubtful and mirror and failures < finding.most_failures:
+                other = hand_at(image, proposal.frame.flipped(), parameters)
+                failures += not (hand or other)
+                hand = max(filter(None, (hand, other)), key=_worth, default=None)
+            if hand and not any(other.frame.covers(hand.frame) for other in hands):
+                hands.append(hand)
+                yield hand
+
+
+def _size(proposal: Proposal, look: Look | None) -> float:
+    return abs((look.frame if look else proposal.frame).axis)
+
+
+def _worth(hand: Hand) -> float:
+    """How well the image and the outliner together bear out one reading of a place."""
+    return hand.support + _SUPPORT_PER_LOG_ODDS * min(hand.log_odds - _SURE_LOG_ODDS, 0)
 
 
 def _stages(image: np.ndarray, hands: list[Hand]) -> Iterator[Stage]:

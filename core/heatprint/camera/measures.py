@@ -59,6 +59,9 @@ def _read_features(hand: Hand, measuring: Measuring) -> tuple[np.ndarray, np.nda
         extra_variances[own & IS_WIDTH] = widths_mm2
         extra_variances[own & (KIND == "curve")] = CURVES**2 @ widths_mm2 / 4 if number else 0
         extra_variances[own & (KIND == "reach")] = digit.tip_error_mm**2
+        # A knuckle lies on the axis far beyond the stations, so each poor one swings it.
+        stations_mm2 = np.fmin(widths_mm2, measuring.unseen_station_mm2)
+        extra_variances[own & (KIND == "knuckle")] = stations_mm2.mean()
         if number > 0 and number + 1 in hand.digits:
             valley = (KIND == "valley") & (number == DIGIT)
             values[valley], extra_variances[valley] = _valley(hand, number, measuring)

@@ -12,6 +12,7 @@ import numpy as np
 
 from heatprint.camera.anatomy import as_xy, unit
 from heatprint.camera.closeup import MM_PER_PX, SIDE_PX, Closeup, values_at
+from heatprint.camera.cut import cut_away
 from heatprint.camera.networks import probability, steepness
 from heatprint.camera.parameters import Outlining
 from heatprint.camera.segmentation import Segmentation
@@ -54,6 +55,8 @@ def outline_of(
         return None
     hidden = probability(_enlarged(segmentation.hidden))
     hidden[cv2.erode(closeup.seen, np.ones((5, 5), np.uint8)) == 0] = 1
+    if print_image is not None and (cut := cut_away(image, skin > 0, outlining)) is not None:
+        hidden[cut] = 1
     noise = _slope_noise(image, (skin < 0) & (closeup.seen > 0))
     edges, errors_mm, clarities = zip(
         *(_refined(guess, image, skin, hidden, noise, outlining, pull) for guess in guesses),
@@ -63,7 +66,9 @@ def outline_of(
     field[closeup.seen == 0] = np.nan
     clarity = np.concatenate(clarities)[points.imag < _PALM_FROM_PX]
     clear_share = float(clarity.sum() / max(len(clarity), 1))
-    return Outline(list(edges), field, _marked(points, np.concatenate(errors_mm)), clear_share)
+    marked_mm = _marked(points, np.concatenate(errors_mm))
+    marked_mm[hidden >= outlining.hidden_probability] = np.inf
+    return Outline(list(edges), field, marked_mm, clear_share)
 
 
 def _enlarged(coarse: np.ndarray) -> np.ndarray:

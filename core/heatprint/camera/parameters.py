@@ -29,6 +29,8 @@ class Stacking(_Group, frozen=True):
     tremor_share: float = 0.01
     # How many frames of a moving hand are measured besides the hand at rest (design).
     other_poses: int = 3
+    # No print fades enough in twice this many frames for the last of them to help (design).
+    least_last_frames: int = 16
 
 
 class Finding(_Group, frozen=True):
@@ -41,11 +43,14 @@ class Finding(_Group, frozen=True):
     least_proposal: float = 0.12
     least_to_mirror: float = 0.2
     least_rival: float = 0.33
+    # From this confidence on a coarse copy, finer ones are searched only if more hands are wanted.
+    least_conclusive: float = 0.6
     # How many places are kept, and how many looks may fail, in one image (design).
     most_proposals: int = 12
     most_failures: int = 5
-    # A hand that lies further than this from where its close-up meant it to gets another (design).
-    most_misplaced_mm: float = 7.0
+    # A hand that lies further than this from where its close-up meant it to gets another, and
+    # perhaps a third (design).
+    most_misplaced_mm: tuple[float, ...] = (7.0, 16.0)
     # The outliner's probability of a hand below which a place is dropped, and from which it is sure
     # (simulator).
     least_probability: float = 0.1
@@ -57,6 +62,13 @@ class Finding(_Group, frozen=True):
     least_support: float = 1.0
     least_unsure_support: float = 3.2
     least_unsure_print_support: float = 2.4
+    # With less support than this, the other hand is tried too, and may do better (simulator).
+    whole_support: float = 3.2
+    # The outliner doubts half a print. It is taken if it is this surely a print, has this much
+    # support, and lies on a surface whose range is under this share of its contrast (simulator).
+    part_print_probability: float = 0.97
+    least_part_support: float = 1.2
+    plain_share: float = 0.3
     # The share of the fingers' edge that the image itself must show (simulator).
     least_clear_share: float = 0.15
     # A print is blurred by at least this much, and its palm is at least this hollow (physics).
@@ -89,6 +101,11 @@ class Outlining(_Group, frozen=True):
     # The error of an edge that has other skin within this gap, since the two blur together.
     crowded_mm: float = 0.8
     clear_gap_mm: float = 3.0
+    # A print is cut where this much of its edge lies on one line, with this much of the hand
+    # beyond it. An edge within the margin of that line is not the hand's.
+    least_cut_mm: float = 25.0
+    least_lost_mm2: float = 60.0
+    cut_margin_mm: float = 3.0
 
 
 class Sharpening(_Group, frozen=True):
@@ -99,6 +116,18 @@ class Sharpening(_Group, frozen=True):
     most_blur_mm: float = 6.0
     # Detail is damped once less is left of it than this many times the noise over the contrast.
     noise_factor: float = 12.0
+
+
+class Fading(_Group, frozen=True):
+    """When and how far the end of a film shows what lies under a print (simulator)."""
+
+    # The least correlation of the late picture with the early one, once that is dimmed and spread.
+    least_likeness: float = 0.8
+    # A print that keeps more of its warmth than this has not faded enough to be told apart.
+    most_kept_share: float = 0.9
+    # The variance of what flickers over that of what stays, for detail finer than the grain.
+    damping: float = 0.2
+    grain_mm: float = 8.0
 
 
 class Tracing(_Group, frozen=True):
@@ -124,6 +153,8 @@ class Measuring(_Group, frozen=True):
     # The share of its length that must show for a thumb's reach, and for a knuckle (simulator).
     thumb_support: float = 0.6
     knuckle_support: float = 0.5
+    # A knuckle's extra variance is the mean of its finger's widths', with this for an unseen one.
+    unseen_station_mm2: float = 4.0
     # A thumb at a smaller angle to the middle finger may hide the palm's edge (simulator).
     thumb_clear_deg: float = 27.0
     # Blur closes a gap between fingers that is narrower than this before its web (simulator).
@@ -154,13 +185,18 @@ class Condition(_Group, frozen=True):
     """One way that two captures may have been taken. Their difference is a mixture of these."""
 
     probability: float
-    # Multiplies every spread within a hand. From 1 up, a site's own figures cannot narrow it.
+    # Multiplies every spread within a hand.
     factor: float
     # Multiplies swelling, taper and flare besides, as when only one capture has a halo, is out of
     # focus, or ran off the end of the camera's range.
     edge_factor: float = 1.0
+    # How far a hand that is not flat on a surface is stretched and sheared by its tilt. About ten
+    # degrees foreshorten it by 1.5% (physics).
+    tilt_share: float = 0.0
     # Whether it can hold where either capture is a print.
     of_prints: bool = True
+    # Whether a site's steady references can narrow it. They say nothing of other kinds of capture.
+    narrows: bool = False
 
 
 class WithinHand(_Group, frozen=True):
@@ -184,10 +220,11 @@ class WithinHand(_Group, frozen=True):
     thumb_reach_factor: float = 3.0
     # Most pairs of captures agree better than those figures say, and a few far worse.
     conditions: tuple[Condition, ...] = (
-        Condition(probability=0.1, factor=0.35, of_prints=False),  # as the simulator gives
-        Condition(probability=0.5, factor=0.72),
+        Condition(probability=0.1, factor=0.35, of_prints=False, narrows=True),  # as simulated
+        Condition(probability=0.3, factor=0.72, narrows=True),
+        Condition(probability=0.2, factor=0.72, edge_factor=2.0, tilt_share=0.015),
         Condition(probability=0.25, factor=1.0, edge_factor=2.5),
-        Condition(probability=0.15, factor=2.0),
+        Condition(probability=0.15, factor=2.0, tilt_share=0.015),
     )
 
 
@@ -252,20 +289,31 @@ class Weighing(_Group, frozen=True):
     outlier_cost: float = 8.0
     # Evidence lost for each feature that either side lacks, so that hiding fingers gains nothing.
     missing_cost: float = 0.1
-    # The score scale asks for about 4 more than a true likelihood ratio needs for 1 stranger in
-    # 100,000. A print against a hand has too little evidence to spare that, so it earns this
-    # credit, gradually between these two amounts of evidence.
-    print_credit: float = 4.0
+    # The evidence from how unusual two hands are is half trusted at a site of this many people.
+    # It has a limit, because two captures may be unusual only in how they were taken.
+    rarity_people: float = 8.0
+    most_rarity_evidence: float = 4.0
+    # A hand is unlike a site's people if it has this much evidence for being from people at large.
+    outsider_evidence: float = 2.0
+    # A print against a hand is judged too kindly where people are alike, so it loses the first
+    # amount. But the score scale asks far more than a true likelihood ratio needs for 1 stranger in
+    # 100,000, so it earns the second, gradually between these two amounts of evidence.
+    print_credit: tuple[float, float] = (-3.5, 1.5)
     credited_evidence: tuple[float, float] = (6.0, 12.0)
     # Evidence gained when the distance between the posed outlines falls by a factor of e.
     outline_weight: float = 2.0
     # That distance where it is as likely for one hand as for two, and where closer is only luck.
     neutral_emd_mm: float = 1.2
     least_emd_mm: float = 0.3
+    # An outline is drawn with standard parts for those unseen. So its weight falls as this power
+    # of the share of the features that both hands have.
+    outline_share_power: float = 3.0
     # The most evidence that a left hand can have for a right one (design).
     other_hand_evidence: float = -60.0
     # References of one person with less evidence for each other are kept apart.
     least_agreement: float = -6.0
+    # Two ways of measuring one capture seldom give a larger misfit, and two captures seldom less.
+    same_capture_misfit: float = 11.0
     # A moving hand is often bent or smeared. A frame of it is used only if its evidence for the
     # hand at rest is this share of what a perfect copy would have.
     least_pose_agreement: float = 0.4
@@ -276,6 +324,8 @@ class Weighing(_Group, frozen=True):
     curves_mm: tuple[float, ...] = (0.06, 0.12, 0.28)
     withheld_evidence: tuple[float, ...] = (50.0, 19.0, 4.0)
     withheld_decay: float = 0.65
+    # How many shapes a search compares in full, besides ten for each place that it fills (design).
+    shortlisted: int = 300
 
 
 class Fitting(_Group, frozen=True):
@@ -290,6 +340,8 @@ class Fitting(_Group, frozen=True):
     least_between_factor: float = 0.2
     # Of mated pairs, and of non-mated ones, to learn from (design).
     most_pairs: int = 300
+    # The mean of fewer people's hands says too little, and would reveal them (design).
+    least_people_for_mean: int = 8
 
 
 class CameraParameters(_Group, frozen=True):
@@ -297,6 +349,7 @@ class CameraParameters(_Group, frozen=True):
     finding: Finding = Finding()
     outlining: Outlining = Outlining()
     sharpening: Sharpening = Sharpening()
+    fading: Fading = Fading()
     tracing: Tracing = Tracing()
     measuring: Measuring = Measuring()
     quality: Quality = Quality()

@@ -16,7 +16,8 @@ class Segmentation:
     skin: np.ndarray
     digits: np.ndarray  # a map for each, thumb first
     hidden: np.ndarray  # where a ring, an overlay or a border hides the edge, which is then a guess
-    hand_probability: float  # that this is an open right hand, about upright
+    hand_log_odds: float  # that this is an open right hand, about upright
+    hand_probability: float  # of the same
     print_probability: float  # that it is the print of one
 
     @property
@@ -32,4 +33,5 @@ def segment(closeup: Closeup) -> Segmentation:
     maps, verdicts = networks.run("outliner", views * closeup.seen[::2, ::2])
     # The first four maps are the four pixels of each 2 x 2 square of the skin's.
     skin = maps[:4].reshape(2, 2, *maps.shape[1:]).transpose(2, 0, 3, 1).reshape(size)
-    return Segmentation(skin, maps[4:9], maps[9], *networks.probability(verdicts).ravel().tolist())
+    of_hand, of_print = networks.probability(verdicts).ravel().tolist()
+    return Segmentation(skin, maps[4:9], maps[9], float(verdicts.flat[0]), of_hand, of_print)

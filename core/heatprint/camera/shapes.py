@@ -5,11 +5,13 @@ from collections.abc import Sequence
 import msgspec
 import numpy as np
 
-from heatprint.camera.evidence import Pairs, SiteVariation, feature_evidence, paired
+from heatprint.camera.evidence import Pairs, SiteVariation, feature_evidence, misfit, paired
 from heatprint.camera.features import KIND
 from heatprint.camera.parameters import CameraParameters
 from heatprint.camera.pose import posed_outline
 from heatprint.transport import bound_vector
+
+_EXTRACTION = 2
 
 
 class Shape(msgspec.Struct, frozen=True, eq=False, array_like=True):
@@ -22,6 +24,7 @@ class Shape(msgspec.Struct, frozen=True, eq=False, array_like=True):
     points: np.ndarray  # the posed outline
     bounds: np.ndarray  # from which a search bounds the EMD between two outlines
     spread_deg: tuple[int, ...] = ()  # between neighbouring digits, where all five were seen
+    extraction: int = 1  # which way of measuring gave it: 1 is that of release 0.2.0
 
     @classmethod
     def of(
@@ -34,7 +37,7 @@ class Shape(msgspec.Struct, frozen=True, eq=False, array_like=True):
     ) -> "Shape":
         points = posed_outline(values)
         features = values.astype(np.float32), extra_variances.astype(np.float32)
-        return cls(left, softness, *features, points, bound_vector(points), spread_deg)
+        return cls(left, softness, *features, points, bound_vector(points), spread_deg, _EXTRACTION)
 
 
 class Shapes(msgspec.Struct, frozen=True, array_like=True):
@@ -78,6 +81,31 @@ def merged_poses(shapes: Sequence[Shape], parameters: CameraParameters) -> Shape
     least = weighing.least_pose_agreement * perfect
     close = [shape for shape, evidence in zip(alike[1:], others, strict=True) if evidence > least]
     return _mean([first, *close], weighing.usual_error_mm)
+
+
+def remeasured(
+    held: Sequence[Shape], new: Sequence[Shape], parameters: CameraParameters
+) -> set[int]:
+    """Which held shapes, measured in an earlier way, are so like a new one as to be its capture.
+
+    A gallery keeps no pictures to tell by. If the capture was another, it agrees so closely that
+    nothing is lost with it. Each new shape stands for one held shape at most.
+    """
+    misfits = sorted(
+        (misfit(paired(as_rows([shape]), as_rows([old]), parameters), parameters)[0], i, k)
+        for i, old in enumerate(held)
+        for k, shape in enumerate(new)
+        if old.extraction < shape.extraction and old.left == shape.left
+    )
+    found: dict[int, int] = {}
+    for each, i, k in misfits:
+        if (
+            each < parameters.weighing.same_capture_misfit
+            and i not in found
+            and k not in found.values()
+        ):
+            found[i] = k
+    return set(found)
 
 
 def _agrees(

@@ -12,7 +12,7 @@ from heatprint.camera.closeup import MM_PER_PX, SIDE_PX
 from heatprint.camera.hand import Hand
 from heatprint.camera.parameters import Sharpening
 
-_RADIANS_PER_MM = np.pi * np.arange(SIDE_PX, dtype=np.float32) / (SIDE_PX * MM_PER_PX)
+RADIANS_PER_MM = np.pi * np.arange(SIDE_PX, dtype=np.float32) / (SIDE_PX * MM_PER_PX)
 
 
 def sharpened(hand: Hand, sharpening: Sharpening) -> np.ndarray:
@@ -24,9 +24,14 @@ def sharpened(hand: Hand, sharpening: Sharpening) -> np.ndarray:
     if (blur_mm := hand.blur_mm) <= sharpening.fresh_blur_mm:
         return hand.closeup.image
     variance_mm2 = min(blur_mm, sharpening.most_blur_mm) ** 2 - sharpening.fresh_blur_mm**2
-    along = np.exp(-0.5 * variance_mm2 * _RADIANS_PER_MM**2)
-    left = np.outer(along, along)
+    left = left_by_spread(variance_mm2)
     damping = (sharpening.noise_factor * hand.noise / max(hand.contrast, 1e-9)) ** 2 + 1e-4
     gains = (1 + damping) * left / (left**2 + damping)
     image = hand.closeup.image
     return np.asarray(cv2.idct(cv2.dct(image - image.mean()) * gains.astype(np.float32)))
+
+
+def left_by_spread(variance_mm2: float) -> np.ndarray:
+    """The share of each of a close-up's cosine waves that a Gaussian blur leaves."""
+    along = np.exp(-0.5 * variance_mm2 * RADIANS_PER_MM**2)
+    return np.outer(along, along)

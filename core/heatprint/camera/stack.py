@@ -27,11 +27,22 @@ def pose_images(footage: Footage, stacking: Stacking) -> Iterator[np.ndarray]:
             yield _finite(footage.frames[part[len(part) // 2]])
 
 
+def last_image(footage: Footage, first: np.ndarray, stacking: Stacking) -> np.ndarray | None:
+    """The mean of a film's last frames, laid over the first image. None if it is too short."""
+    count = min(stacking.most_frames, len(footage.frames) // 2)
+    if count < stacking.least_last_frames:
+        return None
+    last = still_frames(footage.frames[-count:], stacking)[1].mean(axis=0)
+    shrink = _shrink(first, stacking)
+    shift, misfit = _align(_thumbnail(last, shrink), _thumbnail(first, shrink))
+    return _shifted(last, shift * shrink) if np.isfinite(misfit) else None
+
+
 def still_frames(
     frames: np.ndarray, stacking: Stacking = DEFAULTS.stacking
 ) -> tuple[np.ndarray, np.ndarray]:
     """Which of two or more frames show the clearest scene, and those frames aligned."""
-    shrink = max(1, round(max(frames.shape[1:]) / stacking.thumbnail_px))
+    shrink = _shrink(frames[0], stacking)
     thumbnails = [_thumbnail(frame, shrink) for frame in frames]
     key = _key_frame(thumbnails)
     nearby = np.sort(np.argsort(np.abs(np.arange(len(frames)) - key))[: stacking.most_frames])
@@ -65,6 +76,10 @@ def _finite(frame: np.ndarray) -> np.ndarray:
     frame = np.ascontiguousarray(frame, np.float32)
     around = cv2.medianBlur(frame, 3)
     return np.where(known & (np.abs(frame - around) <= np.ptp(around)), frame, around)
+
+
+def _shrink(frame: np.ndarray, stacking: Stacking) -> int:
+    return max(1, round(max(frame.shape) / stacking.thumbnail_px))
 
 
 def _thumbnail(frame: np.ndarray, shrink: int) -> np.ndarray:

@@ -4,6 +4,7 @@ A covariance of 58 features has 1,711 entries, far more than a site's few hands 
 each is a sum of a few matrices, one for each physical cause, and only their sizes are ever fitted.
 """
 
+from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -35,6 +36,7 @@ WITHIN_CAUSES, BETWEEN_CAUSES = 8, 7
 _MISPLACEMENT_SPREADS = np.array([4.0, 4.0, 0.07, 0.07])
 # The distances over which a bulge in the flesh, or the pressure on a print's pad, dies away.
 _FLESH_MM, _BUILD_MM, _PAD_MM = 40.0, 35.0, 25.0
+_HALF_HAND_MM = 90.0
 
 
 class Covariances(NamedTuple):
@@ -42,6 +44,7 @@ class Covariances(NamedTuple):
     within: np.ndarray  # a matrix for each cause; the last is for prints only
     between: np.ndarray  # likewise, from person to person
     edge: np.ndarray  # the part of the first two that moves long stretches of edge together
+    tilt: np.ndarray  # of a hand that is seen at a slant, for a stretch and a shear of 1
     contact: np.ndarray  # of a print about the hand that left it
 
 
@@ -56,7 +59,8 @@ def covariances(parameters: CameraParameters) -> Covariances:
     within = np.array([*_within_hand(hand), _within_print(parameters.within_print)])
     between = np.array(_between_people(parameters.between_people))
     edge = _shared(hand.swelling_mm * SWELLING) + _taper_and_flare(hand)
-    return Covariances(always, within, between, edge, _contact(parameters.print_of_hand))
+    tilt = sum(map(_shared, _TILTS))
+    return Covariances(always, within, between, edge, tilt, _contact(parameters.print_of_hand))
 
 
 def print_offsets(contact: PrintOfHand) -> np.ndarray:
@@ -154,6 +158,17 @@ def _separate(spreads_mm: np.ndarray) -> np.ndarray:
     return np.diag(spreads_mm**2)
 
 
+def _distorted(move: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    """What each feature gains when every point of the hand moves as `move` says."""
+    widening = move(AT_MM + ALONG / 2) - move(AT_MM - ALONG / 2)
+    return np.asarray(((IS_PLACE * move(AT_MM) + STANDARD_MM * widening) * ALONG.conj()).real)
+
+
+# A slant stretches a hand across, shears it, and enlarges the end that is nearer the camera.
+_TILTS = [
+    _distorted(move)
+    for move in (np.real, lambda at: 1j * at.conj(), lambda at: at * at.imag / _HALF_HAND_MM)
+]
 # What each feature gains when the whole edge moves out by a millimetre.
 SWELLING = _by_kind(width=2, reach=1, valley=2, palm=1)
 # A width's place along its digit, from -1 at the lowest station to 1 at the highest.

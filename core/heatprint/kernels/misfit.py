@@ -36,7 +36,9 @@ def outlier_correction(
             variance = extra_variances[row, i]
             if variance > 0:
                 _column(precision, vectors, used, i, column)
-                changes[row] += _add_variance(column, vectors, used, residual, diagonal, i, variance)
+                changes[row] += _add_variance(
+                    column, vectors, used, residual, diagonal, i, variance
+                )
                 used += 1
         for _ in range(_MOST_OUTLIERS):
             i, square = _worst(residual, diagonal)

@@ -87,6 +87,10 @@ class Method(ABC, Generic[C, F, B, T]):
         """Whether a probe from a door shows enough to stand beside the enrolled references."""
         return True
 
+    def superseded(self, held: Sequence[F], new: Sequence[F]) -> set[int]:
+        """Which of a person's references an earlier release took from the new ones' captures."""
+        return set()
+
     def for_refitting(self) -> Self:
         """For fitting often to the same features: it may remember what no basis changes."""
         return self

@@ -1,23 +1,26 @@
 """The default camera method: HEMD between posed outlines, and the geometry of the fingers."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from functools import cache
 
 import numpy as np
 
 from heatprint.camera.evidence import (
     Pairs,
     SiteVariation,
+    as_for_probe,
     feature_evidence,
-    fit_site_variation,
     paired,
+    rarity_evidence,
     withheld_evidence,
 )
+from heatprint.camera.fitting import fit_site_variation
 from heatprint.camera.hands import poses_of_largest_hand
 from heatprint.camera.measures import measure, softness
 from heatprint.camera.parameters import DEFAULTS, CameraParameters, Weighing
 from heatprint.camera.quality import refusal
-from heatprint.camera.shapes import Shape, Shapes, as_rows, merged, merged_poses
+from heatprint.camera.shapes import Shape, Shapes, as_rows, merged, merged_poses, remeasured
+from heatprint.camera.shortlist import Shortlist
 from heatprint.recognition.captures import Footage, Unsuitable
 from heatprint.recognition.methods.base import Method, Searcher
 from heatprint.recognition.scores import NonMatedQuantiles
@@ -26,6 +29,7 @@ from heatprint.transport import EmdIndex, emd
 __all__ = ["PosedHemd", "Shape", "Shapes"]
 
 _EVIDENCE_PER_E = 20.0  # the distance falls by a factor of e for this much evidence
+_LISTED_A_PLACE = 10
 
 
 class PosedHemd(Method[Footage, Shape, SiteVariation, Shapes]):
@@ -37,8 +41,8 @@ class PosedHemd(Method[Footage, Shape, SiteVariation, Shapes]):
     parameters: CameraParameters = DEFAULTS
     prior = NonMatedQuantiles((0.95, 0.8, 0.687, 0.606))  # evidence of 1, 4.5, 7.5 and 10
     # A site shows how strangers compare in clear captures of one kind, which is far worse than in
-    # faint or partial ones. This holds for any kind: evidence of -8, -3.5, 1.5 and 6.
-    loosest = NonMatedQuantiles((1.49, 1.19, 0.928, 0.741))
+    # faint or partial ones. This holds for any kind: evidence of -10, -5.5, -0.4 and 4.
+    loosest = NonMatedQuantiles((1.65, 1.32, 1.02, 0.819))
 
     def extract(self, capture: Footage) -> Shape | Unsuitable:
         """From footage to features: find the largest hand, measure each pose, and merge them."""
@@ -59,10 +63,7 @@ class PosedHemd(Method[Footage, Shape, SiteVariation, Shapes]):
         return merged_poses(shapes, parameters) if shapes else refusals[0]
 
     def fit(self, people: Sequence[Sequence[Shape]]) -> SiteVariation:
-        mated = [(a, b) for shapes in people for a, b in pairwise(shapes) if a.left == b.left]
-        non_mated = [(these[0], those[-1]) for these, those in pairwise(people)]
-        pairs = _coupled(mated, self.parameters), _coupled(non_mated, self.parameters)
-        return fit_site_variation(*pairs, len(people), self.parameters)
+        return fit_site_variation(people, self.parameters)
 
     def template(self, basis: SiteVariation, references: Sequence[Shape]) -> Shapes:
         return Shapes(merged(references, basis, self.parameters))
@@ -79,15 +80,18 @@ class PosedHemd(Method[Footage, Shape, SiteVariation, Shapes]):
             else None
         )
 
+    def superseded(self, held: Sequence[Shape], new: Sequence[Shape]) -> set[int]:
+        return remeasured(held, new, self.parameters)
+
     def distances(
         self, basis: SiteVariation, probe: Shape, templates: Sequence[Shapes]
     ) -> np.ndarray:
         """The evidence of the features plus that of the outlines. A person's best shape counts."""
         weighing = self.parameters.weighing
         owners, shapes = _flattened(templates)
-        geometry, share = _geometry(basis, probe, as_rows(shapes), self.parameters)
+        geometry, weights = _geometry(basis, probe, as_rows(shapes), self.parameters)
         emds_mm = np.array([emd(probe.points, shape.points) for shape in shapes])
-        evidence = geometry + share * _outline_evidence(emds_mm, weighing)
+        evidence = geometry + weights * _outline_evidence(emds_mm, weighing)
         other_hand = np.array([shape.left != probe.left for shape in shapes], bool)
         evidence[other_hand] = np.minimum(evidence[other_hand], weighing.other_hand_evidence)
         best = np.full(len(templates), -np.inf)
@@ -95,22 +99,29 @@ class PosedHemd(Method[Footage, Shape, SiteVariation, Shapes]):
         return _distance(best)
 
     def searcher(self, basis: SiteVariation, templates: Sequence[Shapes]) -> Searcher[Shape]:
+        """A large gallery is cut to a shortlist first. From there on the search is exact."""
         owners, shapes = _flattened(templates)
-        stacked, weighing = as_rows(shapes), self.parameters.weighing
-        index = EmdIndex([s.points for s in shapes], vectors=[s.bounds for s in shapes])
+        rows, weighing = as_rows(shapes), self.parameters.weighing
+        shortlist = cache(lambda: Shortlist(rows, basis, self.parameters))
 
         def search(probe: Shape, top: int) -> list[tuple[int, float]]:
-            """Exact: shapes are tried by the most evidence they could have, while any may place."""
-            geometry, share = _geometry(basis, probe, stacked, self.parameters)
+            """Shapes are tried by the most evidence that they could have, while any may place."""
+            listed, count = np.arange(len(shapes)), weighing.shortlisted + _LISTED_A_PLACE * top
+            if len(listed) > count:
+                listed = np.sort(shortlist().likeliest(as_rows([probe]), count))
+            own_rows = Pairs(*(column[listed] for column in rows))
+            geometry, weights = _geometry(basis, probe, own_rows, self.parameters)
+            near = [shapes[i] for i in listed]
+            index = EmdIndex([s.points for s in near], vectors=[s.bounds for s in near])
             least_emds_mm = index.lower_bounds(probe.points)
-            ceilings = geometry + share * _outline_evidence(least_emds_mm, weighing)
+            ceilings = geometry + weights * _outline_evidence(least_emds_mm, weighing)
             best: dict[int, float] = {}
-            for i in np.argsort(-ceilings, kind="stable"):
-                if len(best) >= top and ceilings[i] < sorted(best.values())[-top]:
+            for k in np.argsort(-ceilings, kind="stable"):
+                if len(best) >= top and ceilings[k] < sorted(best.values())[-top]:
                     break
-                emd_mm = emd(probe.points, shapes[i].points)
-                outline = share[i] * _outline_evidence(emd_mm, weighing)
-                best[owners[i]] = max(geometry[i] + outline, best.get(owners[i], -np.inf))
+                owner, emd_mm = owners[listed[k]], emd(probe.points, near[k].points)
+                evidence = geometry[k] + weights[k] * _outline_evidence(emd_mm, weighing)
+                best[owner] = max(evidence, best.get(owner, -np.inf))
             ranked = sorted(best, key=lambda owner: (-best[owner], owner))[:top]
             return [(owner, float(_distance(best[owner]))) for owner in ranked]
 
@@ -122,19 +133,16 @@ def _flattened(templates: Sequence[Shapes]) -> tuple[list[int], list[Shape]]:
     return owners, [shape for template in templates for shape in template.shapes]
 
 
-def _coupled(couples: list[tuple[Shape, Shape]], parameters: CameraParameters) -> Pairs:
-    couples = couples[: parameters.fitting.most_pairs]
-    return paired(as_rows([a for a, _ in couples]), as_rows([b for _, b in couples]), parameters)
-
-
 def _geometry(
-    site: SiteVariation, probe: Shape, stacked: Pairs, parameters: CameraParameters
+    site: SiteVariation, probe: Shape, rows: Pairs, parameters: CameraParameters
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The evidence of the features, and the share of them that both hands have."""
-    pairs = paired(as_rows([probe]), stacked, parameters)
+    """The evidence of the features, and the weight that the outlines are to have beside it."""
+    own, weighing = as_rows([probe]), parameters.weighing
+    site, pairs = as_for_probe(site, own, parameters), paired(own, rows, parameters)
     evidence = feature_evidence(pairs, site, parameters)
-    evidence -= withheld_evidence(probe.values, probe.softness > 0, site, parameters.weighing)
-    return evidence, np.isfinite(pairs.extra_variances).mean(axis=1)
+    evidence += rarity_evidence(own, rows, site, parameters)
+    evidence -= withheld_evidence(probe.values, probe.softness > 0, site, weighing)
+    return evidence, np.isfinite(pairs.extra_variances).mean(axis=1) ** weighing.outline_share_power
 
 
 def _outline_evidence(emd_mm: np.ndarray | float, weighing: Weighing) -> np.ndarray:

@@ -1,0 +1,51 @@
+"""Telling a print from the surface under it, by how it fades.
+
+What limits the undoing of a print's spread is everything else in the picture: the surface's own
+pattern, and the offsets of the camera's pixels. Those stay, while the print dims and spreads. So
+if an early picture is dimmed and spread to match a late one, their difference holds no print, and
+shows what to take away from the early one.
+"""
+
+import cv2
+import numpy as np
+
+from heatprint.camera.hand import Hand
+from heatprint.camera.parameters import Fading
+from heatprint.camera.sharpening import RADIANS_PER_MM, left_by_spread
+
+_SPREADS_MM2 = (0.0, 1.0, 2.0, 4.0, 7.0, 11.0, 16.0, 24.0, 36.0)  # tried from early to late
+_AROUND_PX = 21  # the fading is measured on the print, and in a square of this side around it
+_RADIANS2_PER_MM2 = np.add.outer(RADIANS_PER_MM**2, RADIANS_PER_MM**2)
+
+
+def without_surface(early: Hand, late: np.ndarray, fading: Fading) -> np.ndarray | None:
+    """A print's close-up without what stays, given a later one. None if it did not fade."""
+    image = early.closeup.image
+    waves, late_waves = (cv2.dct(each - each.mean()) for each in (image, late))
+    around = cv2.dilate((early.outline.field > 0).view(np.uint8), np.ones((_AROUND_PX,) * 2)) > 0
+    likeness, kept, spread_mm2 = _fitted(waves, late_waves, around)
+    if likeness < fading.least_likeness or kept > fading.most_kept_share:
+        return None
+    left = kept * left_by_spread(spread_mm2)
+    surface = late_waves - left * waves  # each of its waves is multiplied by 1 - left
+    # As in a Wiener filter. A surface's long waves stand further above the noise than its short.
+    damping = fading.damping * _RADIANS2_PER_MM2 / (_RADIANS2_PER_MM2 + fading.grain_mm**-2)
+    gains = (1 - left) / ((1 - left) ** 2 + damping)
+    return np.asarray(cv2.idct(waves - (gains * surface).astype(np.float32)))
+
+
+def _fitted(
+    waves: np.ndarray, late_waves: np.ndarray, around: np.ndarray
+) -> tuple[float, float, float]:
+    """The best correlation of the two pictures, and the share kept and the spread that give it."""
+    # Only features of about a finger's width count, since the print has most of those.
+    band = left_by_spread(4.0) - left_by_spread(200.0)
+    late = cv2.idct(late_waves * band)[around]
+    fits = []
+    for spread_mm2 in _SPREADS_MM2:
+        early = cv2.idct(waves * band * left_by_spread(spread_mm2))[around]
+        shared, own = float(early @ late), float(early @ early)
+        fits.append(
+            (shared / max(own * float(late @ late), 1e-30) ** 0.5, shared / own, spread_mm2)
+        )
+    return max(fits)
