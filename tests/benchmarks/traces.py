@@ -11,12 +11,13 @@ import msgspec
 import numpy as np
 from harness import main
 
+from heatprint.camera.parameters import CameraParameters, Stacking
 from heatprint.camera.surfaces import SURFACES
 from heatprint.gallery import Gallery
 from heatprint.methods import BEST, method_named
 from heatprint.readers.recordings import save_footage
-from heatprint.recognition.captures import Unsuitable
-from heatprint.simulation.camera import live, trace
+from heatprint.recognition.captures import Footage, Unsuitable
+from heatprint.simulation.camera import LEPTON, SimulatedCamera, live, trace, trace_scene
 from heatprint.simulation.hands import Person, Visit
 from heatprint.support.packing import pack
 from heatprint_edge.kit.fading import AgeInterval, age_of
@@ -36,10 +37,32 @@ CONDITIONS = {
     **{f"glove, {age_s} s": {"glove": True, "age_s": age_s} for age_s in (15, 60)},
     **{f"{share:.0%} visible": {"visible": share} for share in (0.9, 0.75, 0.5)},
 }
+FILM_S = 60
+WATCHED = ("age 60 s", "age 120 s")
 
 
 def filmed(kind, seed, rng, **conditions):
     return kind(Person.random(seed), Visit.random(rng, pegged=False), rng, **conditions)
+
+
+def watched(seed, rng, **conditions):
+    """A long recording. Only its ends are ever stacked, so its middle is left out."""
+    scene = trace_scene(Person.random(seed), Visit.random(rng, pegged=False), rng, **conditions)
+    sensor, end_s = SimulatedCamera(rng), np.arange(Stacking().most_frames) * LEPTON.frame_s
+    seconds = np.concatenate([end_s, FILM_S - end_s[::-1]])
+    images = np.array([sensor.frame(scene, moment_s) for moment_s in seconds])
+    return Footage(images, True, seconds, LEPTON.mm_per_pixel, simulated=True)
+
+
+def fading_gain(gallery, prints, conditions, rng):
+    """The same long recordings against live hands, with their fading used and not."""
+    unused = METHOD.with_parameters(CameraParameters(Stacking(least_end_frames=10**6)))
+    methods, outcomes = {"unused": unused, "used": METHOD}, {"unused": [], "used": []}
+    for seed in range(FIRST_SEED, FIRST_SEED + prints):
+        film = watched(seed, rng, **conditions)
+        for name, method in methods.items():
+            outcomes[name].append(search(gallery, method.extract(film), str(seed)))
+    return {f"fading {name}": percentages(each) for name, each in outcomes.items()}
 
 
 def enrolled(kind, people, rng):
@@ -135,6 +158,9 @@ def measure(quick):
         seeds = range(FIRST_SEED, FIRST_SEED + prints)
         conditions = USUAL | conditions | {"frames": frames}
         figures[name] = percentages([examined(galleries, seed, conditions, rng) for seed in seeds])
+    for name in WATCHED[: 1 if quick else None]:
+        conditions = USUAL | CONDITIONS[name]
+        figures[f"{name}, filmed"] = fading_gain(galleries["hands"], prints, conditions, rng)
     sizes = {"usual": (10, 1000)} if quick else {"usual": (30, 10_000), "ten times": (300, 100_000)}
     for name, size in sizes.items():
         figures[f"casework, {name}"] = casework(galleries["prints"], *size, rng)

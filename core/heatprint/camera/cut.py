@@ -10,6 +10,7 @@ from heatprint.camera.parameters import Outlining
 _POINTS = np.add.outer(1j * np.arange(SIDE_PX), np.arange(SIDE_PX)).astype(np.complex64)
 _ABOVE_WRIST = UPRIGHT.to_hand(_POINTS).imag < WRIST_MM - 15  # every print ends at its heel
 _ON_LINE_PX = 1.5
+_SURFACE_CELLS = 6.0  # of four pixels each
 _MARK_SHARE = 0.35  # of the way from the surface to the print's warmer parts
 
 
@@ -21,7 +22,7 @@ def cut_away(image: np.ndarray, skin: np.ndarray, outlining: Outlining) -> np.nd
     """
     if skin[::3, ::3].all() or not skin[::3, ::3].any():
         return None
-    rise = (image - np.median(image[::3, ::3][~skin[::3, ::3]])) * skin
+    rise = (image - _surface(image, skin)) * skin
     rise *= np.sign(rise.sum())
     mark = rise > _MARK_SHARE * np.percentile(rise[::3, ::3][skin[::3, ::3]], 85)
     pieces, _ = cv2.findContours(mark.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
@@ -42,3 +43,12 @@ def cut_away(image: np.ndarray, skin: np.ndarray, outlining: Outlining) -> np.nd
         return None
     beyond_mm = MM_PER_PX * ((_POINTS - corners[side]) * outward[side].conj()).real
     return np.asarray(beyond_mm > -outlining.cut_margin_mm)
+
+
+def _surface(image: np.ndarray, skin: np.ndarray) -> np.ndarray:
+    """The surface's own warmth, carried smoothly under the hand from around it."""
+    bare = (~skin[::4, ::4]).astype(np.float32)
+    total, weight = (
+        cv2.GaussianBlur(x, (0, 0), _SURFACE_CELLS) for x in (image[::4, ::4] * bare, bare)
+    )
+    return cv2.resize(total / np.maximum(weight, 1e-12), skin.shape)

@@ -229,7 +229,7 @@ def covariance_of(
     of_capture += (condition.edge_factor**2 - 1) * causes.edge
     of_people = np.tensordot(np.square(between), causes.between, 1)
     covariance = 2 * (condition.factor**2 * of_capture + of_people)
-    covariance += (2 - prints) * condition.tilt_share**2 * causes.tilt
+    covariance += (2 - prints) * condition.tilted * causes.tilt
     if prints == 1:
         blurring = 1 + parameters.print_of_hand.softness_share * (softness - 1)
         covariance += (max(condition.factor, 1) * blurring) ** 2 * causes.contact

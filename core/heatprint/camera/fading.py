@@ -9,7 +9,6 @@ shows what to take away from the early one.
 import cv2
 import numpy as np
 
-from heatprint.camera.hand import Hand
 from heatprint.camera.parameters import Fading
 from heatprint.camera.sharpening import RADIANS_PER_MM, left_by_spread
 
@@ -18,11 +17,12 @@ _AROUND_PX = 21  # the fading is measured on the print, and in a square of this 
 _RADIANS2_PER_MM2 = np.add.outer(RADIANS_PER_MM**2, RADIANS_PER_MM**2)
 
 
-def without_surface(early: Hand, late: np.ndarray, fading: Fading) -> np.ndarray | None:
-    """A print's close-up without what stays, given a later one. None if it did not fade."""
-    image = early.closeup.image
-    waves, late_waves = (cv2.dct(each - each.mean()) for each in (image, late))
-    around = cv2.dilate((early.outline.field > 0).view(np.uint8), np.ones((_AROUND_PX,) * 2)) > 0
+def without_surface(
+    early: np.ndarray, late: np.ndarray, skin: np.ndarray, fading: Fading
+) -> np.ndarray | None:
+    """A print's early close-up without what stays until a late one. None if it did not fade."""
+    waves, late_waves = (cv2.dct(each - each.mean()) for each in (early, late))
+    around = cv2.dilate(skin.view(np.uint8), np.ones((_AROUND_PX,) * 2)) > 0
     likeness, kept, spread_mm2 = _fitted(waves, late_waves, around)
     if likeness < fading.least_likeness or kept > fading.most_kept_share:
         return None

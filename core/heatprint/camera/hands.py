@@ -12,7 +12,7 @@ from heatprint.camera.frame import Frame
 from heatprint.camera.hand import Hand
 from heatprint.camera.looking import Look, hand_at, hand_in, look_at, without_its_surface
 from heatprint.camera.parameters import DEFAULTS, CameraParameters
-from heatprint.camera.stack import last_image, noise_of, pose_images, stack
+from heatprint.camera.stack import film_ends, noise_of, pose_images, stack
 from heatprint.camera.stages import Recorder, Stage
 from heatprint.recognition.captures import Footage, Unsuitable
 
@@ -47,12 +47,12 @@ def poses_of_largest_hand(
     A print cannot move. Its later frames show how it fades, which makes the first ones clearer.
     """
     images = pose_images(footage, parameters.stacking)
-    hand = _largest_in(first := next(images), parameters)
+    hand = _largest_in(stacked := next(images), parameters)
     if isinstance(hand, Unsuitable):
         return hand
     if hand.is_print:
-        last = last_image(footage, first, parameters.stacking)
-        return [hand if last is None else without_its_surface(hand, last, parameters)]
+        ends = film_ends(footage, stacked, parameters.stacking)
+        return [without_its_surface(hand, ends, parameters) if ends else hand]
     return [hand, *filter(None, (hand_at(image, hand.frame, parameters) for image in images))]
 
 

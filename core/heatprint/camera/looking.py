@@ -62,14 +62,14 @@ def hand_in(image: np.ndarray, look: Look, parameters: CameraParameters) -> Hand
     return _hand(look, parameters)
 
 
-def without_its_surface(early: Hand, last: np.ndarray, parameters: CameraParameters) -> Hand:
-    """A print traced again without what a later image shows to stay, if that makes it clearer."""
-    late = close_up(last, early.closeup.in_scene(UPRIGHT)).image
-    if (image := without_surface(early, late, parameters.fading)) is None:
-        return early
-    look = look_at(replace(early.closeup, image=image), parameters.finding)
-    hand = _hand(look, parameters) if look else None
-    return hand if hand and hand.is_print and hand.noise < early.noise else early
+def without_its_surface(hand: Hand, ends: list[np.ndarray], parameters: CameraParameters) -> Hand:
+    """A print traced again, without what is the same at both ends of its film."""
+    early, late = (close_up(end, hand.closeup.in_scene(UPRIGHT)).image for end in ends)
+    if (image := without_surface(early, late, hand.outline.field > 0, parameters.fading)) is None:
+        return hand
+    look = look_at(replace(hand.closeup, image=image), parameters.finding)
+    clear = _hand(look, parameters) if look else None
+    return clear if clear and clear.is_print and clear.clutter < hand.clutter else hand
 
 
 def _hand(look: Look, parameters: CameraParameters) -> Hand | None:
@@ -80,7 +80,11 @@ def _hand(look: Look, parameters: CameraParameters) -> Hand | None:
     if not is_part and hand.support < _least_support(segmentation, finding):
         return None
     if is_part or _is_print(hand, segmentation, finding):
-        return _traced(look, parameters, sharpened(hand, parameters.sharpening))
+        fresh = sharpened(hand, parameters.sharpening)
+        if hand.blur_mm > parameters.sharpening.second_look_mm:
+            again = look_at(replace(look.closeup, image=fresh), finding)
+            look = again._replace(closeup=look.closeup) if again else look
+        return _traced(look, parameters, fresh)
     return hand
 
 

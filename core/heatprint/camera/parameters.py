@@ -29,8 +29,8 @@ class Stacking(_Group, frozen=True):
     tremor_share: float = 0.01
     # How many frames of a moving hand are measured besides the hand at rest (design).
     other_poses: int = 3
-    # No print fades enough in twice this many frames for the last of them to help (design).
-    least_last_frames: int = 16
+    # No print fades enough in twice this many frames for that to show (design).
+    least_end_frames: int = 16
 
 
 class Finding(_Group, frozen=True):
@@ -114,6 +114,8 @@ class Sharpening(_Group, frozen=True):
     # The blur of a print a few seconds old, and the most that is undone.
     fresh_blur_mm: float = 2.6
     most_blur_mm: float = 6.0
+    # From this blur, the outliner does better on the sharpened print than on the print itself.
+    second_look_mm: float = 3.2
     # Detail is damped once less is left of it than this many times the noise over the contrast.
     noise_factor: float = 12.0
 
@@ -126,7 +128,7 @@ class Fading(_Group, frozen=True):
     # A print that keeps more of its warmth than this has not faded enough to be told apart.
     most_kept_share: float = 0.9
     # The variance of what flickers over that of what stays, for detail finer than the grain.
-    damping: float = 0.2
+    damping: float = 0.35
     grain_mm: float = 8.0
 
 
@@ -190,9 +192,8 @@ class Condition(_Group, frozen=True):
     # Multiplies swelling, taper and flare besides, as when only one capture has a halo, is out of
     # focus, or ran off the end of the camera's range.
     edge_factor: float = 1.0
-    # How far a hand that is not flat on a surface is stretched and sheared by its tilt. About ten
-    # degrees foreshorten it by 1.5% (physics).
-    tilt_share: float = 0.0
+    # Whether a hand may have been seen at a slant.
+    tilted: bool = False
     # Whether it can hold where either capture is a print.
     of_prints: bool = True
     # Whether a site's steady references can narrow it. They say nothing of other kinds of capture.
@@ -204,6 +205,7 @@ class WithinHand(_Group, frozen=True):
 
     swelling_mm: float = 0.16  # of the whole edge, from pressure, a glove or blur
     size_share: float = 0.008  # from the distance to the camera
+    tilt_share: float = 0.015  # by which a slant of ten degrees foreshortens it (physics)
     taper_mm: float = 0.15  # all digits wider at their bases and narrower at their tips
     flare_mm: float = 0.5  # of a finger's base, which its neighbours and its web push about
     width_mm: float = 0.26  # shared by nearby stations of one digit
@@ -222,9 +224,9 @@ class WithinHand(_Group, frozen=True):
     conditions: tuple[Condition, ...] = (
         Condition(probability=0.1, factor=0.35, of_prints=False, narrows=True),  # as simulated
         Condition(probability=0.3, factor=0.72, narrows=True),
-        Condition(probability=0.2, factor=0.72, edge_factor=2.0, tilt_share=0.015),
+        Condition(probability=0.2, factor=0.72, edge_factor=2.0, tilted=True),
         Condition(probability=0.25, factor=1.0, edge_factor=2.5),
-        Condition(probability=0.15, factor=2.0, tilt_share=0.015),
+        Condition(probability=0.15, factor=2.0, tilted=True),
     )
 
 
@@ -298,8 +300,8 @@ class Weighing(_Group, frozen=True):
     # A print against a hand is judged too kindly where people are alike, so it loses the first
     # amount. But the score scale asks far more than a true likelihood ratio needs for 1 stranger in
     # 100,000, so it earns the second, gradually between these two amounts of evidence.
-    print_credit: tuple[float, float] = (-3.5, 1.5)
-    credited_evidence: tuple[float, float] = (6.0, 12.0)
+    print_credit: tuple[float, float] = (-3.5, 2.0)
+    credited_evidence: tuple[float, float] = (6.0, 11.5)
     # Evidence gained when the distance between the posed outlines falls by a factor of e.
     outline_weight: float = 2.0
     # That distance where it is as likely for one hand as for two, and where closer is only luck.

@@ -27,15 +27,22 @@ def pose_images(footage: Footage, stacking: Stacking) -> Iterator[np.ndarray]:
             yield _finite(footage.frames[part[len(part) // 2]])
 
 
-def last_image(footage: Footage, first: np.ndarray, stacking: Stacking) -> np.ndarray | None:
-    """The mean of a film's last frames, laid over the first image. None if it is too short."""
+def film_ends(footage: Footage, image: np.ndarray, stacking: Stacking) -> list[np.ndarray]:
+    """The means of a film's first frames and of its last, each laid over its stacked image.
+
+    There are none if the film is too short, or if either end shows something else.
+    """
     count = min(stacking.most_frames, len(footage.frames) // 2)
-    if count < stacking.least_last_frames:
-        return None
-    last = still_frames(footage.frames[-count:], stacking)[1].mean(axis=0)
-    shrink = _shrink(first, stacking)
-    shift, misfit = _align(_thumbnail(last, shrink), _thumbnail(first, shrink))
-    return _shifted(last, shift * shrink) if np.isfinite(misfit) else None
+    if count < stacking.least_end_frames:
+        return []
+    shrink, ends = _shrink(image, stacking), []
+    for frames in footage.frames[:count], footage.frames[-count:]:
+        mean = still_frames(frames, stacking)[1].mean(axis=0)
+        shift, misfit = _align(_thumbnail(mean, shrink), _thumbnail(image, shrink))
+        if np.isinf(misfit):
+            return []
+        ends.append(_shifted(mean, shift * shrink))
+    return ends
 
 
 def still_frames(

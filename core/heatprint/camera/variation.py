@@ -44,7 +44,7 @@ class Covariances(NamedTuple):
     within: np.ndarray  # a matrix for each cause; the last is for prints only
     between: np.ndarray  # likewise, from person to person
     edge: np.ndarray  # the part of the first two that moves long stretches of edge together
-    tilt: np.ndarray  # of a hand that is seen at a slant, for a stretch and a shear of 1
+    tilt: np.ndarray  # of a hand that is seen at a slant
     contact: np.ndarray  # of a print about the hand that left it
 
 
@@ -59,7 +59,7 @@ def covariances(parameters: CameraParameters) -> Covariances:
     within = np.array([*_within_hand(hand), _within_print(parameters.within_print)])
     between = np.array(_between_people(parameters.between_people))
     edge = _shared(hand.swelling_mm * SWELLING) + _taper_and_flare(hand)
-    tilt = sum(map(_shared, _TILTS))
+    tilt = np.sum([_shared(hand.tilt_share * each) for each in _TILTS], axis=0)
     return Covariances(always, within, between, edge, tilt, _contact(parameters.print_of_hand))
 
 
