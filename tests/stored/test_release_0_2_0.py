@@ -18,6 +18,8 @@ from heatprint.gallery import Gallery
 from heatprint.methods import METHODS
 from heatprint.readers import read_capture
 from heatprint.recognition.attempt import judge
+from heatprint.simulation import camera
+from heatprint.simulation.hands import Person, Visit
 from heatprint.support.packing import unpack
 from heatprint.support.settings import load_settings
 from heatprint.wire.events import Event
@@ -65,6 +67,17 @@ def test_a_gallery_ranks_its_owner_first_before_and_after_a_refit(method):
     for opened in gallery, refitted:
         candidates = opened.identify(probe_of_ada(gallery.model.method.kind)).candidates
         assert candidates[0][0] == "ada"
+
+
+def test_a_capture_that_is_enrolled_again_replaces_its_earlier_reference():
+    gallery = Gallery.load("galleries/posed-hemd")
+    before = len(gallery.references()["ada"])
+    for _ in range(2):
+        gallery.enroll("ada", "ada-camera.npz")
+        assert len(gallery.references()["ada"]) == before
+    rng = np.random.default_rng(0)
+    gallery.enroll("ada", camera.live(Person.random(99), Visit.random(rng, False), rng))
+    assert len(gallery.references()["ada"]) == before + 1
 
 
 def test_the_site_keeps_its_people_rules_and_log():

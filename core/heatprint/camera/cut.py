@@ -9,6 +9,7 @@ from heatprint.camera.parameters import Outlining
 
 _POINTS = np.add.outer(1j * np.arange(SIDE_PX), np.arange(SIDE_PX)).astype(np.complex64)
 _ABOVE_WRIST = UPRIGHT.to_hand(_POINTS).imag < WRIST_MM - 15  # every print ends at its heel
+_AHEAD_COSINE = 0.6  # between the fingers and the way out of a cut that crosses them
 _ON_LINE_PX = 1.5
 _SURFACE_CELLS = 6.0  # of four pixels each
 _MARK_SHARE = 0.35  # of the way from the surface to the print's warmer parts
@@ -39,6 +40,9 @@ def cut_away(image: np.ndarray, skin: np.ndarray, outlining: Outlining) -> np.nd
     unmarked = _POINTS[::2, ::2][(skin & ~mark & _ABOVE_WRIST)[::2, ::2]]
     lost_mm2 = (2 * MM_PER_PX) ** 2 * (beyond_px(unmarked) > 2 * _ON_LINE_PX).sum(axis=1)
     lost_mm2 *= along_mm >= outlining.least_cut_mm
+    # The outliner takes fingers that lack only their tips for short ones, but their ends are flat.
+    flat_ends = (outward[:, 0].imag < -_AHEAD_COSINE) & (along_mm >= outlining.least_flat_ends_mm)
+    lost_mm2 += flat_ends * outlining.least_lost_mm2
     if lost_mm2[side := lost_mm2.argmax()] < outlining.least_lost_mm2:
         return None
     beyond_mm = MM_PER_PX * ((_POINTS - corners[side]) * outward[side].conj()).real

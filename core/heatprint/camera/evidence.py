@@ -59,7 +59,8 @@ class SiteVariation(msgspec.Struct, frozen=True):
 
 def of_hands(shapes: Pairs, parameters: CameraParameters) -> np.ndarray:
     """The features of single captures, with what a print lacks of its hand put back."""
-    return shapes.differences - np.outer(shapes.prints, print_offsets(parameters.print_of_hand))
+    offsets = np.outer(shapes.prints, print_offsets(parameters.print_of_hand))
+    return np.asarray(shapes.differences - offsets)
 
 
 def paired(a: Pairs, b: Pairs, parameters: CameraParameters) -> Pairs:

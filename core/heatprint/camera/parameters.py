@@ -106,6 +106,8 @@ class Outlining(_Group, frozen=True):
     least_cut_mm: float = 25.0
     least_lost_mm2: float = 60.0
     cut_margin_mm: float = 3.0
+    # So is one whose fingers end on one line for this long, which round tips seldom do.
+    least_flat_ends_mm: float = 24.0
 
 
 class Sharpening(_Group, frozen=True):

@@ -189,6 +189,19 @@ def test_a_print_in_pieces_is_joined(visit, rng):
     assert len(only_hand(light).fingers) == 5
 
 
+def test_half_a_print_is_found_on_a_plain_surface():
+    rng = np.random.default_rng(1)
+    halves = [camera.trace(PERSON, Visit.random(rng, False), rng, visible=0.5) for _ in range(8)]
+    assert sum(hand.is_print for half in halves for hand in find_hands(half)) >= 4
+
+
+def test_the_larger_of_two_hands_is_taken(image):
+    smaller = cv2.resize(image, None, fx=0.85, fy=0.85, interpolation=cv2.INTER_AREA)
+    smaller = cv2.copyMakeBorder(smaller, 0, 18, 0, 24, cv2.BORDER_REPLICATE)
+    for pair, row in ((image, smaller), 0), ((smaller, image), 1):
+        assert largest_hand(picture(np.vstack(pair))).palm.centre.imag // len(image) == row
+
+
 def test_stacking_undoes_shake_and_leaves_out_other_scenes(visit, rng):
     handheld = camera.CameraSettings(shake_px=1.0, pattern_c=0)
     frames = camera.trace(PERSON, visit, rng, age_s=20, frames=16, settings=handheld).frames

@@ -11,12 +11,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from heatprint.camera.features import DIGIT, KIND
-from heatprint.camera.parameters import CameraParameters, Weighing
+from heatprint.camera.hands import find_hands, poses_of_largest_hand
+from heatprint.camera.parameters import DEFAULTS, CameraParameters, Weighing
 from heatprint.gallery import Gallery
 from heatprint.kernels.misfit import outlier_correction
 from heatprint.methods import method_named
+from heatprint.readers import read_capture
 from heatprint.recognition.captures import Footage, Unsuitable
 from heatprint.recognition.methods.hemd import Print, Prints
+from heatprint.recognition.methods.posed_hemd import Shape, Shapes
 from heatprint.recognition.scores import DEFAULT_THRESHOLD, ScoreCalibration
 from heatprint.simulation import camera
 from heatprint.simulation.hands import Person, Visit
@@ -184,6 +187,61 @@ def test_a_search_gives_what_comparing_with_everyone_does(references):
         indices, found = zip(*POSED.searcher(basis, templates)(probe, 5), strict=True)
         assert list(indices) == distances.argsort()[:5].tolist()
         assert found == pytest.approx(np.sort(distances)[:5])
+
+
+def test_a_shortlist_keeps_the_owner_among_a_crowd(references):
+    rng, shapes = np.random.default_rng(0), [own[0] for own in references.values()]
+    spreads = np.std([shape.values for shape in shapes], axis=0)
+    crowd = [
+        Shape.of(False, 0, shape.values + rng.normal(0, spreads), shape.extra_variances)
+        for shape in shapes * 20
+    ]
+    brief = POSED.with_parameters(CameraParameters(weighing=Weighing(shortlisted=0)))
+    basis, templates = POSED.fit(list(references.values())), [Shapes([s]) for s in shapes + crowd]
+    for owner in (1, 2, 3):
+        probe = references[str(owner)][1]
+        ((found, distance),) = brief.searcher(basis, templates)(probe, 1)
+        assert found == owner
+        assert distance == pytest.approx(POSED.distances(basis, probe, [templates[owner]])[0])
+
+
+def test_agreeing_on_an_unusual_hand_counts_for_more(references):
+    site = POSED.fit(list(references.values()))
+    usual = Shape.of(False, 0, np.array(site.mean), np.zeros(len(KIND)))
+    long_index = usual.values + 4 * ((KIND == "reach") & (DIGIT == 1))
+    unusual = Shape.of(False, 0, long_index, usual.extra_variances)
+    of_usual, of_unusual = (POSED.distances(site, s, [Shapes([s])])[0] for s in (usual, unusual))
+    assert of_unusual < of_usual
+
+
+def test_a_real_hand_passes_among_people_who_are_nothing_like_it(samples, references):
+    paths = sorted((samples / "cold-hand").glob("*.tif"))[6:11]
+    real = [POSED.extract(read_capture(path)) for path in paths]
+    gallery = Gallery.from_references(POSED, references | {"real": real[::2]})
+    assert min(points(gallery, probe)[-1] for probe in real[1::2]) >= DEFAULT_THRESHOLD
+
+
+def test_the_line_where_a_print_ran_off_its_surface_is_not_measured():
+    (hand,) = find_hands(footage := shown(2, 9, camera.trace, age_s=15))
+    rows, columns = np.indices(footage.frames.shape[1:])
+    on_hand_mm = hand.frame.to_hand(columns + 1j * rows)
+    off = on_hand_mm.imag < -82
+    cut = np.where(off, np.median(footage.frames), footage.frames)
+    shape = POSED.extract(msgspec.structs.replace(footage, frames=cut))
+    seen = np.isfinite(shape.extra_variances[KIND == "reach"])
+    assert seen.tolist() == [True, False, False, False, True]
+
+
+def test_a_print_is_told_from_a_patterned_surface_by_its_fading():
+    rng = np.random.default_rng(0)
+    scene = camera.trace_scene(Person.random(3), Visit.random(rng, False), rng, age_s=40)
+    sensor, pattern_c = camera.SimulatedCamera(rng), rng.normal(0, 1, (120, 160))
+    ends = [sensor.frame(scene, s) + cv2.GaussianBlur(pattern_c, (0, 0), 2) for s in (0, 60)]
+    still, fading = (
+        poses_of_largest_hand(Footage(np.repeat(np.float32(frames), 16, axis=0), True), DEFAULTS)[0]
+        for frames in (ends[:1] * 2, ends)
+    )
+    assert fading.clutter < 0.6 * still.clutter
 
 
 def test_reposed_copies_of_real_outlines_are_identified(samples):
