@@ -88,7 +88,7 @@ def present(shown, rng, seen=None, room_c=22.0, settings=LEPTON):
 def timed_person(rng, newcomer=False):
     """Whether somebody keeps time, and when they moved. No picture is drawn."""
     reflexes = Reflexes.random(rng, newcomer)
-    noticed_s = LEPTON.frame_s + 0.3 * reflexes.movement_s  # as measured with `present`
+    noticed_s = LEPTON.frame_s + 0.14 * reflexes.movement_s  # as measured with `present`
     return _challenged(
         rng, lambda n, now_s, cued: cued and now_s + noticed_s + reflexes.delay_s(rng, n == 0)
     )

@@ -19,15 +19,15 @@ _LONGEST_FRAME_S = 0.125
 _PATIENCE_S = 3.0  # for a response
 MOST_CUES = 9
 # The likelihood ratios that pass after two cues and after more, and that is beyond recovery.
-_ENOUGH_AT_FIRST, _ENOUGH_LATER, _HOPELESS = 7.4, 25.0, 1e-4
+_ENOUGH_AT_FIRST, _ENOUGH_LATER, _HOPELESS = 7.5, 25.0, 1e-4
 
 # A delay runs from the cue to early in the movement, and includes the camera's own. Its logarithm
 # is normal about the person's pace. The pace and the spread are learned as they respond.
 _PACES_S = np.geomspace(0.25, 1.3, 40)
-_USUAL_PACE_S = 0.51
+_USUAL_PACE_S = 0.47
 _BETWEEN_PEOPLE = 0.14  # the standard deviation of a pace's logarithm
 _UNUSUAL_SHARE = 0.15  # of people and cameras, whose pace may be any of those
-_SPREADS, _SPREAD_SHARES = np.array([[0.115], [0.22]]), np.array([[0.75], [0.25]])
+_SPREADS, _SPREAD_SHARES = np.array([[0.125], [0.22]]), np.array([[0.75], [0.25]])
 _LAPSE_SHARES = (0.25, 0.06)  # of first responses and of later ones, which may come at any time
 _FALSE_START_DENSITY_PER_S = 0.02
 

@@ -14,7 +14,9 @@ from heatprint.camera.tracking import STILL_OPEN, HandTracker, Sighting, most_te
 from heatprint.recognition.captures import Footage
 
 _RESPONSE = 0.12  # the change of spread, from the furthest held, at which a movement has begun
-_REOPENED_SHARE = 0.3  # of the way back from a fist, whose spread is less steady
+_REOPENED_SHARE = 0.25  # of the way back from a fist, whose spread is less steady
+_ONSET_SHARE = 0.4  # of that change, by which it is timed, since people move at different speeds
+_LONGEST_ONSET_S = 0.2
 _WIDER = 1.15  # the spread at which a hand that came half open is found anew
 _LONGEST_LOST_S = 0.5
 _OPEN_FRAMES = 6  # that are presented
@@ -121,19 +123,28 @@ class CuedHand:
         way = 1 if self._is_closed else -1  # in which the spread changes at the next response
         change = max(_RESPONSE, self._is_closed * _REOPENED_SHARE * (1 - self._furthest))
         if way * (view.spread - self._furthest) > change and self._views:
-            last, level = self._views[-1], self._furthest + way * change
-            part = (level - last.spread) / (view.spread - last.spread)
+            moved_s = self._onset_s(view, self._furthest + way * change * _ONSET_SHARE, way)
             self._is_closed, self._furthest = not self._is_closed, view.spread
             if self._is_closed:
                 self._note_closing()
             if self._challenge:
-                moved_s = last.seconds + part * (view.seconds - last.seconds)
                 self._challenge.respond(moved_s, self._is_closed, view.seconds)
         self._furthest = (min if self._is_closed else max)(self._furthest, view.spread)
         self._views.append(view)
         if self._open and view.spread < STILL_OPEN:
             views = [*self._closed, view]
             self._closed = [views[i] for i in most_telling([each.sighting for each in views])]
+
+    def _onset_s(self, view: _View, level: float, way: int) -> float:
+        """When the spread passed this level, between two of the last few frames."""
+        for earlier in reversed(self._views):
+            if way * (earlier.spread - level) <= 0:
+                part = (level - earlier.spread) / (view.spread - earlier.spread)
+                return earlier.seconds + part * (view.seconds - earlier.seconds)
+            if view.seconds < self._then_s - _LONGEST_ONSET_S:
+                break
+            view = earlier
+        return view.seconds
 
     def _note_closing(self) -> None:
         """A film can be started anywhere, so the pose before every closing is remembered."""
