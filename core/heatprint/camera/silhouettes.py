@@ -29,8 +29,10 @@ SURELY = 0.7  # the change in a cell's silhouette that blur cannot make
 
 _PAST_A_RIM = np.ones((2, 2), np.uint8)  # a change of contrast can widen fingers by one cell
 _MARGIN_MM = 20.0  # around the open hand, within which its fingers are looked for
+_FINGER_SHARES = (0.15, 3.0)  # of the palm's contrast: fingers are coldest, or warm up first
 _FULL_SHARE = 0.8  # of the fingers' own contrast, from which a cell counts as wholly skin
-_MOST_HIDDEN_STEPS = 4  # of about 2.5 mm
+_PAST_WEB_MM = 15.0
+_MOST_HIDDEN_CELLS = 4
 _MOST_CROSSED = 2  # digits, from which the hand is taken to be covered
 _LEAST_SKIN_TO_NOISE = 6.0  # in fainter fingers, noise alone makes sure changes
 
@@ -57,7 +59,7 @@ class OpenHand:
         self.background, self.contrast = self.levels(image)
         fingers = _values_at(image, tips_mm - 20 * ways)
         finger_share = quantile((fingers - self.background) / self.contrast, 0.25)
-        self._full_share = _FULL_SHARE * float(np.clip(finger_share, 0.15, 1))
+        self._full_share = _FULL_SHARE * float(np.clip(finger_share, *_FINGER_SHARES))
         skin = abs(self.contrast) * self._full_share
         self.silhouette = self.silhouette_of(image, self.background, self.contrast)
         # Taking a cover away would look like a movement, and so would noise.
@@ -75,15 +77,13 @@ class OpenHand:
         return np.asarray(np.clip(1.25 * shares - 0.25, 0, 1), np.float32)
 
     def _is_crossed(self, number: int) -> bool:
-        """Whether something wider than a ring hides a stretch between a fingertip and the palm."""
+        """Whether something wider than a ring hides a stretch of this digit."""
         digit = self.digits[number]
-        base_mm = digit.tip_mm - FREE_MM[number] * digit.direction
-        path_mm = [
-            *np.linspace(digit.tip_mm, base_mm, 25),
-            *np.linspace(base_mm, PALM_CENTRE_MM, 25),
-        ]
-        is_skin = _values_at(self.silhouette, np.array(path_mm)) > 1 - SURELY
-        return int(np.count_nonzero(~is_skin[is_skin.argmax() :])) > _MOST_HIDDEN_STEPS
+        depths_mm = np.arange(0, FREE_MM[number] + _PAST_WEB_MM, CELL_MM)
+        is_skin = (
+            _values_at(self.silhouette, digit.tip_mm - depths_mm * digit.direction) > 1 - SURELY
+        )
+        return int(np.count_nonzero(~is_skin[is_skin.argmax() :])) > _MOST_HIDDEN_CELLS
 
     def vacated_mm2(self, silhouette: np.ndarray) -> float:
         """The area of finger that has become background."""
