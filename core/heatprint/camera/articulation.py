@@ -60,6 +60,8 @@ class _Explanation(NamedTuple):
 
 def articulated_mm2(hand: OpenHand, sighting: Sighting) -> float:
     """The area by which the fingers have moved, beyond what any trick could explain."""
+    if not hand.is_clear or sighting.spread > STILL_OPEN:
+        return 0.0
     background, contrast = hand.levels(redrawn(sighting.frame, sighting.placing))
     shares = (sighting.frame - background) / contrast
 
@@ -75,13 +77,12 @@ def articulated_mm2(hand: OpenHand, sighting: Sighting) -> float:
     tracked = silhouette(np.eye(3))
     nearer = refined(hand.silhouette, tracked, hand.steady, cv2.MOTION_AFFINE, np.eye(3))
     upright = [m for m in (np.eye(3), nearer.motion) if _tilt(sighting.placing @ m) < _MOST_TILT]
-    if not upright or sighting.spread > STILL_OPEN:
+    if not upright:
         return 0.0
     palm = min(map(explained, upright), key=lambda each: each.palm_misfit)
     skin = (hand.fingers | PALM) & (hand.silhouette > 0.5)
     if (
-        not hand.is_clear
-        or palm.palm_misfit > _MOST_PALM_MISFIT
+        palm.palm_misfit > _MOST_PALM_MISFIT
         or np.isnan(redrawn(shares, sighting.placing @ palm.motion)[skin]).mean() > _MOST_UNSEEN
         or _is_intruded_on(hand, tracked)
     ):

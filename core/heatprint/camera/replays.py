@@ -50,6 +50,7 @@ class SeenPoses:
     def __init__(self, poses: np.ndarray | None = None) -> None:
         empty = np.empty((0, _ANGLES + 2 * len(_PLACES_MM)), np.uint8)
         self.poses = empty if poses is None else poses
+        self.added = 0
 
     def knows(self, pose: np.ndarray) -> bool:
         """Whether some pose is more like this one than two visits would ever be."""
@@ -62,6 +63,7 @@ class SeenPoses:
 
     def add(self, pose: np.ndarray) -> None:
         self.poses = np.vstack([self.poses, pose])[-REMEMBERED_POSES:]
+        self.added += 1
 
 
 def pose_of(image_c: np.ndarray, hand: Hand) -> np.ndarray:

@@ -3,11 +3,14 @@
 import logging
 from pathlib import Path
 
-from heatprint.camera.replays import POSES, SeenPoses
+import numpy as np
+
+from heatprint.camera.replays import POSES, REMEMBERED_POSES, SeenPoses
 from heatprint.errors import HeatprintError
 from heatprint_edge.store.mirrored import MirroredFile
 
-_ROOM_BYTES = 1800 << 10  # for all the poses that are remembered
+_MOST_RECENT = 250
+_POSE_BYTES = 96  # with room to spare
 
 log = logging.getLogger(__name__)
 
@@ -15,23 +18,39 @@ log = logging.getLogger(__name__)
 class SeenPosesFile:
     """Mirrored, so that neither a full disk nor a damaged block lets a film be played again.
 
-    A worse fault is logged and shuts nobody out, since the random cues still stop most films.
+    The latest poses have a small file of their own, so that nobody waits for the large one to be
+    written, and an SD card lasts. A worse fault is logged and shuts nobody out, since the random
+    cues still stop most films.
     """
 
     def __init__(self, state: Path) -> None:
-        self._file, self.seen = MirroredFile(state / "seen-poses", _ROOM_BYTES), SeenPoses()
-        try:
-            if self._file.path.exists():
-                self.seen = SeenPoses(POSES.load(self._file.read()))
-        except (HeatprintError, OSError) as error:
-            log.warning("earlier presentations are forgotten: %s", error)
-        self._saved = self.seen.poses
+        self._all = MirroredFile(state / "seen-poses", REMEMBERED_POSES * _POSE_BYTES)
+        self._recent = MirroredFile(state / "seen-poses-recent", _MOST_RECENT * _POSE_BYTES)
+        earlier, recent = _read(self._all), _read(self._recent)
+        self.seen = SeenPoses(np.vstack([earlier, recent]))
+        self._saved = self.seen.added
+        # The count of added poses at which the large file was written. An empty one is due now.
+        self._gathered = self._saved - (len(recent) if len(earlier) else _MOST_RECENT)
 
     def save(self) -> None:
         """Write the poses, if any have been added."""
-        if self.seen.poses is not self._saved:
-            self._saved = self.seen.poses
-            try:
-                self._file.write(POSES.dump(self._saved))
-            except OSError as error:
-                log.warning("this presentation is remembered only until a restart: %s", error)
+        poses, added = self.seen.poses, self.seen.added
+        if added == self._saved:
+            return
+        self._saved = added
+        try:
+            if added - self._gathered > _MOST_RECENT:
+                self._all.write(POSES.dump(poses))
+                self._gathered = added
+            self._recent.write(POSES.dump(poses[len(poses) - (added - self._gathered) :]))
+        except OSError as error:
+            log.warning("this presentation is remembered only until a restart: %s", error)
+
+
+def _read(file: MirroredFile) -> np.ndarray:
+    try:
+        if file.path.exists():
+            return POSES.load(file.read())
+    except (HeatprintError, OSError) as error:
+        log.warning("earlier presentations are forgotten: %s", error)
+    return SeenPoses().poses

@@ -84,6 +84,17 @@ def test_a_film_is_refused_after_a_restart_even_if_the_cues_fall_just_as_they_di
     assert attempt(film, SeenPoses(), cue_seed=4)[0].liveness == "failed"
 
 
+def test_no_pose_is_lost_between_the_small_file_and_the_large_one(tmp_path):
+    poses = np.random.default_rng(0).integers(0, 255, (600, SeenPoses().poses.shape[1]), np.uint8)
+    for run in np.split(poses, [1, 200, 251, 400]):
+        stored = SeenPosesFile(tmp_path)
+        for presentation in np.array_split(run, 3):
+            for pose in presentation:
+                stored.seen.add(pose)
+            stored.save()
+    assert np.array_equal(SeenPosesFile(tmp_path).seen.poses, poses)
+
+
 def test_a_damaged_file_of_poses_is_reported_and_replaced(tmp_path, caplog):
     (tmp_path / "seen-poses").write_bytes(b"damaged")
     assert len(SeenPosesFile(tmp_path).seen.poses) == 0
