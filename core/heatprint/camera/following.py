@@ -140,7 +140,7 @@ class CuedHand:
         for earlier in reversed(self._views):
             if way * (earlier.spread - level) <= 0:
                 part = (level - earlier.spread) / (view.spread - earlier.spread)
-                return earlier.seconds + part * (view.seconds - earlier.seconds)
+                return float(earlier.seconds + part * (view.seconds - earlier.seconds))
             if view.seconds < self._then_s - _LONGEST_ONSET_S:
                 break
             view = earlier
