@@ -5,6 +5,7 @@ Every try keeps its score and its liveness, so the outcome at any threshold foll
 
 import math
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import groupby
 from typing import NamedTuple
@@ -112,7 +113,7 @@ def run_door_trial(
     folds = results_of(list(_stranger_jobs(method, hands, enrollment, features)), on_all_cores)
     model, templates = _enrolled(method, hands)
     strangers = [one for fold in folds for one in fold]
-    return _trial(study, files, features, model, templates, strangers)
+    return _trial(study, files, features, model, templates, strangers, on_all_cores)
 
 
 def run_newcomer_trial(
@@ -145,29 +146,38 @@ def _trial(
     model: Model,
     templates: dict[str, Template],
     strangers: list[StrangerTry],
+    on_all_cores: bool = False,
 ) -> DoorTrial:
-    def present(file: StudyFile) -> Try:
-        return _presented(study, file, features[file], model, templates.get(file.person))
-
     enrollment = plan_enrollment(files)
-    attacks = [present(file) for file in files if file.attack and file.person in templates]
+    attacks = [file for file in files if file.attack and file.person in templates]
+    unlisted = replace(study, files=[])  # each job gets a copy
+    jobs = [
+        partial(_tries, unlisted, {f: features[f] for f in own}, model, templates.get(person))
+        for person, own in groupby([*enrollment.probes, *attacks], lambda file: file.person)
+    ]
+    tries = [one for own in results_of(jobs, on_all_cores) for one in own]
     return DoorTrial(
         enrollment,
         model,
         templates,
-        owners=[present(file) for file in enrollment.probes],
+        owners=[one for one in tries if not one.file.attack],
         strangers=strangers,
-        attacks=[
-            _with_early_looks(attack, study, model, templates[attack.file.person])
-            for attack in attacks
-            if attack.reason != UNREADABLE
-        ],
+        attacks=[one for one in tries if one.file.attack and one.reason != UNREADABLE],
     )
+
+
+def _tries(study: Study, features: Extracted, model: Model, template: Template | None) -> list[Try]:
+    """Each of these files, presented with the card of the person who has this template."""
+    whole = [_presented(study, file, found, model, template) for file, found in features.items()]
+    return [
+        _with_early_looks(one, study, model, template) if template and one.file.attack else one
+        for one in whole
+    ]
 
 
 def _with_early_looks(attack: Try, study: Study, model: Model, template: Template) -> Try:
     """A door looks many times while a fake rests on it, and one look that passes it is enough."""
-    if attack.liveness == "passed" or not model.method.decides_early:
+    if attack.liveness == "passed" or attack.reason == UNREADABLE or not model.method.decides_early:
         return attack
     attempt = Attempt(model, {attack.file.person: [template]}, threshold=-math.inf)
     verdict, _ = _played(attempt, study.capture(attack.file))
