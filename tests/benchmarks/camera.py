@@ -1,20 +1,28 @@
 """The camera method: re-posed real outlines, and speed on simulated hands."""
 
+import json
 import os
 import sys
+import tempfile
 import time
+from contextlib import chdir
+from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
+from click.testing import CliRunner
 from harness import main
 
 sys.path.insert(0, str(Path(__file__).parents[2]))
 
+from heatprint.camera.parameters import CameraParameters, Weighing
+from heatprint.camera.variation import covariances
+from heatprint.cli import main as heatprint
 from heatprint.gallery import Gallery
 from heatprint.methods import method_named
 from heatprint.recognition.captures import Unsuitable
-from heatprint.recognition.methods.posed_hemd import Shape
+from heatprint.recognition.methods.posed_hemd import Shape, Shapes
 from heatprint.recognition.model import Model
 from heatprint.recognition.scores import DEFAULT_THRESHOLD
 from heatprint.simulation import camera
@@ -23,7 +31,7 @@ from tests.core.reposing import MM_PER_PIXEL, Puppet, outlines, picture
 
 SAMPLES = Path(os.environ.get("HEATPRINT_SAMPLES", Path(__file__).parents[3] / "shared/samples"))
 FIRST_PERSON = 3_000_000  # nothing was tuned on these people
-GALLERY_SIZE = 30
+GALLERY_SIZE, SCANNED_PEOPLE = 30, 28
 POSED = method_named("posed-hemd")
 
 
@@ -60,6 +68,42 @@ def reposed(images, roughness, rng):
     }
 
 
+def command(*words):
+    done = CliRunner().invoke(heatprint, [*map(str, words), "--json"], catch_exceptions=False)
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def scanned(images, rng):
+    """Grey pictures of pressed hands with no scale, through the commands, at sites of 28 people.
+
+    Each person has two or three references and one probe, which claims to be everyone in turn.
+    """
+    first, owners, strangers = [], [], []
+    for start in range(0, len(images) - SCANNED_PEOPLE + 1, SCANNED_PEOPLE):
+        people = [f"person-{i}" for i in range(SCANNED_PEOPLE)]
+        probes = [f"{person}.png" for person in people]
+        with tempfile.TemporaryDirectory() as folder, chdir(folder):
+            for i, person in enumerate(people):
+                puppet = Puppet(images[start + i], rng)
+                Path("people", person).mkdir(parents=True)
+                for file in probes[i], *(f"people/{person}/{k}.png" for k in range(2 + i % 2)):
+                    cv2.imwrite(file, puppet.scan(rng))
+            command("enroll", "--gallery=gallery", "people")
+            for line in command("identify", "--gallery=gallery", *probes):
+                named = [f"{each['person']}.png" for each in line["candidates"]]
+                first.append(named[:1] == [line["file"]])
+            claims = [f"--as={person}" for person in people]
+            for line in command("verify", "--gallery=gallery", *claims, *probes):
+                is_owner = line["file"] == f"{line['person']}.png"
+                (owners if is_owner else strangers).append(line["outcome"] == "accept")
+    return {
+        "probes": len(first),
+        "rank-1": float(np.mean(first)),
+        "owners passing": float(np.mean(owners)),
+        "strangers passing": f"{sum(strangers)} of {len(strangers)}",
+    }
+
+
 def real_strangers_accepted(images, size):
     """Each run of `size` real outlines is enrolled in turn, and all the others claim each."""
     shapes, accepted = usable(POSED, map(picture, images)), []
@@ -86,14 +130,6 @@ def speed(rng):
     prints = [camera.trace(*visit, rng) for visit in visits(30, rng)]
     shapes = usable(POSED, hands)
     model = Model.fit(POSED, [[shape] for shape in shapes])
-    # Blends of two hands stand in for 10,000 people, whose images would take minutes to make.
-    blends = [
-        Shape.of(
-            False, 0, a.values + rng.normal(0.5, 0.4) * (b.values - a.values), a.extra_variances
-        )
-        for a, b in rng.choice(shapes, (10_000, 2))
-    ]
-    templates = [model.template([blend]) for blend in blends]
 
     def enroll(footage):
         return model.template([POSED.extract(footage)])
@@ -101,8 +137,39 @@ def speed(rng):
     return {
         "live image to template": median_ms(enroll, hands),
         "print to template": median_ms(enroll, prints),
-        "search of 10,000": median_ms(lambda probe: model.rank(probe, templates, 5), shapes[:5]),
     }
+
+
+def crowd(shapes, count, rng):
+    """Hands that vary as these do and a little more. Their images would take minutes to make."""
+    values = np.array([shape.values for shape in shapes])
+    among = np.cov(values.T) + 0.1 * covariances(POSED.parameters).between.sum(axis=0)
+    drawn = rng.multivariate_normal(values.mean(axis=0), among, count, method="eigh")
+    return [
+        Shape.of(False, 0, own * np.isfinite(like.extra_variances), like.extra_variances)
+        for own, like in zip(drawn, rng.choice(shapes, count), strict=True)
+    ]
+
+
+def search(count, people, rng):
+    """How long a search takes, and how often its shortlist changes who comes first."""
+    enrolled = visits(people, rng)
+    shapes = usable(POSED, (camera.live(*visit, rng) for visit in enrolled))
+    basis = POSED.fit([[shape] for shape in shapes])
+    templates = [Shapes([shape]) for shape in shapes + crowd(shapes, count - len(shapes), rng)]
+    exhaustive = POSED.with_parameters(CameraParameters(weighing=Weighing(shortlisted=count)))
+    brief, full = (method.searcher(basis, templates) for method in (POSED, exhaustive))
+    tenfold, figures = POSED.searcher(basis, 10 * templates), {"people": count}
+    kinds = {"hands": camera.live, "prints": partial(camera.trace, age_s=15, visible=0.9)}
+    for name, kind in kinds.items():
+        probes = usable(POSED, (kind(each, Visit.random(rng, False), rng) for each, _ in enrolled))
+        changed = sum(brief(probe, 5)[0][0] != full(probe, 5)[0][0] for probe in probes)
+        figures[name] = {
+            "first place changed": f"{changed} of {len(probes)}",
+            "CPU ms": median_ms(partial(brief, top=5), probes),
+            "CPU ms, ten times the people": median_ms(partial(tenfold, top=5), probes),
+        }
+    return figures
 
 
 def measure(quick):
@@ -112,11 +179,13 @@ def measure(quick):
     figures = {
         "sizes": {},
         "CPU ms": speed(rng),
+        "search": search(1000 if quick else 10_000, 10 if quick else 40, rng),
     }
     if SAMPLES.is_dir():
         images = outlines(SAMPLES)[-30 if quick else -180 :]
         figures["sizes"]["real outlines"] = len(images)
         figures["re-posed outlines, rank-1"] = reposed(images, 1.0, rng)
+        figures["outlines drawn as scans"] = scanned(images, rng)
         if not quick:
             figures["the same, twice as distorted"] = reposed(images, 2.0, rng)
         figures["real outlines accepted as another"] = {

@@ -39,6 +39,10 @@ def first_frames(paths):
     return [Footage(capture.frames[:1], capture.radiometric) for capture in captures]
 
 
+def simulated_hand(person, rng):
+    return camera.live(Person.random(person), Visit.random(rng, False), rng)
+
+
 def identified(frames, others, enrollments):
     """The hand is enrolled among the others, and each remaining frame is a probe."""
     shapes, first, passed = list(map(POSED.extract, frames)), [], []
@@ -73,12 +77,20 @@ def measure(quick):
     cold = first_frames(sorted(SAMPLES.glob("cold-hand/*.tif")))
     pairs = first_frames(f"thermal-hands/{number:02}.png" for number in (1, 5, 9, 13, 17))
     empty = first_frames(WITHOUT_A_HAND)
-    clean = [camera.live(Person.random(i), Visit.random(rng, False), rng) for i in range(5)]
+    clean = [simulated_hand(i, rng) for i in range(5)]
     silhouettes = outlines(SAMPLES)[-OTHER_PEOPLE:]
     others = {str(i): [POSED.extract(picture(image))] for i, image in enumerate(silhouettes)}
+    simulated = {
+        str(i): [POSED.extract(simulated_hand(i, rng)) for _ in range(3)]
+        for i in range(OTHER_PEOPLE)
+    }
     return {
         "sizes": {"cold frames": len(cold), "two-hand frames": len(pairs), "scenes": len(empty)},
-        **{f"cold hand, {k} references": identified(cold, others, e) for k, e in ENROLLED.items()},
+        **{
+            f"cold hand among {who}, {name} references": identified(cold, people, enrollments)
+            for who, people in {"outlines": others, "simulated people": simulated}.items()
+            for name, enrollments in ENROLLED.items()
+        },
         "frames with both hands found": sum(len(find_hands(each)) == 2 for each in pairs),
         "scenes with a false hand": sum(bool(find_hands(each)) for each in empty),
         "CPU ms, clean simulated image": cpu_ms(clean),

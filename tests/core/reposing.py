@@ -12,6 +12,7 @@ from heatprint.recognition.captures import Footage
 
 SIDE_PX = 260
 MM_PER_PIXEL = 1.3
+_PAGE = np.s_[12:-20, 38:-38]  # about as large as a sheet of A4
 _SWING_DEG = np.array([12.0, 4.0, 2.5, 3.5, 7.0])
 
 
@@ -42,7 +43,7 @@ class Puppet:
         return self._draw(*self._moved(rng, roughness), rng, roughness)
 
     def scan(self, rng):
-        """The hand pressed on a flatbed scanner, as an 8-bit grey picture of an A4 page.
+        """The hand pressed on a flatbed scanner, as an 8-bit grey picture.
 
         Its fingers flare and swell as they are pressed, and now and then two lie together. Skin
         darkens as it curves away from the glass, and sooner on the side away from the lamp.
@@ -63,11 +64,7 @@ class Puppet:
         skin *= 1 + 0.3 * cv2.GaussianBlur(rng.normal(size=mask.shape), (0, 0), 1.5)
         room = rng.uniform(8, 45) * (1 + 0.4 * (points * _noise(rng, 1)).real / SIDE_PX)
         grey = room + mask * (skin - room) + rng.normal(0, 1.5, mask.shape)
-        return (
-            np.uint8(grey.clip(0, 255))[12:-20, 38:-38]
-            if quarter == 1
-            else np.uint8(grey.clip(0, 255))
-        )
+        return np.uint8(grey.clip(0, 255))[_PAGE if quarter == 1 else ...]
 
     def _moved(self, rng, roughness, flare_mm=0.0, together=False):
         edge, knuckles = self._edge, self._knuckles

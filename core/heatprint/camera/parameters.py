@@ -292,7 +292,7 @@ class Weighing(_Group, frozen=True):
     # The price of setting one wild feature aside: -2 log of the chance of such an error.
     outlier_cost: float = 8.0
     # Evidence lost for each feature that either side lacks, so that hiding fingers gains nothing.
-    missing_cost: float = 0.1
+    missing_cost: float = 0.07
     # The evidence from how unusual two hands are is half trusted at a site of this many people.
     # It has a limit, because two captures may be unusual only in how they were taken.
     rarity_people: float = 8.0
@@ -312,6 +312,8 @@ class Weighing(_Group, frozen=True):
     # An outline is drawn with standard parts for those unseen. So its weight falls as this power
     # of the share of the features that both hands have.
     outline_share_power: float = 3.0
+    # Hands that could not have this much evidence are not worth an exact EMD (design).
+    hopeless_evidence: float = -12.0
     # The most evidence that a left hand can have for a right one (design).
     other_hand_evidence: float = -60.0
     # References of one person with less evidence for each other are kept apart.

@@ -1,6 +1,7 @@
 """A hand's shape as it is stored and compared, and the merging of several captures into one."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import msgspec
 import numpy as np
@@ -60,8 +61,10 @@ def merged(
 ) -> list[Shape]:
     """One shape for each group that agrees, in the order of the groups' first members."""
     groups: list[list[Shape]] = []
-    for shape in shapes:
-        if group := next((each for each in groups if _agrees(shape, each, site, parameters)), None):
+    # Most agree with the very first, and asking that of all at once is much quicker.
+    for shape, like_first in zip(shapes, _agree(shapes[0], shapes, site, parameters), strict=True):
+        near = (each for each in groups if _agree(shape, each, site, parameters).any())
+        if group := (groups[0] if groups and like_first else next(near, None)):
             group.append(shape)
         else:
             groups.append([shape])
@@ -108,15 +111,17 @@ def remeasured(
     return set(found)
 
 
-def _agrees(
-    shape: Shape, group: list[Shape], site: SiteVariation, parameters: CameraParameters
-) -> bool:
-    if (shape.left, shape.softness) != (group[0].left, group[0].softness):
-        return False
-    pairs = paired(as_rows([shape]), as_rows(group), parameters)
-    return bool(
-        feature_evidence(pairs, site, parameters).max() > parameters.weighing.least_agreement
-    )
+def _agree(
+    shape: Shape, others: Sequence[Shape], site: SiteVariation, parameters: CameraParameters
+) -> np.ndarray:
+    """Which of the others are the same kind of capture, and could be of the same hand."""
+    kind = shape.left, shape.softness
+    agree = np.array([(each.left, each.softness) == kind for each in others])
+    if agree.any():
+        pairs = paired(as_rows([shape]), as_rows(list(compress(others, agree))), parameters)
+        evidence = feature_evidence(pairs, site, parameters)
+        agree[np.flatnonzero(agree)] = evidence > parameters.weighing.least_agreement
+    return agree
 
 
 def _mean(group: list[Shape], usual_error_mm: float) -> Shape:

@@ -5,26 +5,18 @@ from functools import cache
 
 import numpy as np
 
-from heatprint.camera.evidence import (
-    Pairs,
-    SiteVariation,
-    as_for_probe,
-    feature_evidence,
-    paired,
-    rarity_evidence,
-    withheld_evidence,
-)
+from heatprint.camera.comparison import Comparison
+from heatprint.camera.evidence import Pairs, SiteVariation
 from heatprint.camera.fitting import fit_site_variation
 from heatprint.camera.hands import poses_of_largest_hand
 from heatprint.camera.measures import measure, softness
-from heatprint.camera.parameters import DEFAULTS, CameraParameters, Weighing
+from heatprint.camera.parameters import DEFAULTS, CameraParameters
 from heatprint.camera.quality import refusal
 from heatprint.camera.shapes import Shape, Shapes, as_rows, merged, merged_poses, remeasured
 from heatprint.camera.shortlist import Shortlist
 from heatprint.recognition.captures import Footage, Unsuitable
 from heatprint.recognition.methods.base import Method, Searcher
 from heatprint.recognition.scores import NonMatedQuantiles
-from heatprint.transport import EmdIndex, emd
 
 __all__ = ["PosedHemd", "Shape", "Shapes"]
 
@@ -89,9 +81,8 @@ class PosedHemd(Method[Footage, Shape, SiteVariation, Shapes]):
         """The evidence of the features plus that of the outlines. A person's best shape counts."""
         weighing = self.parameters.weighing
         owners, shapes = _flattened(templates)
-        geometry, weights = _geometry(basis, probe, as_rows(shapes), self.parameters)
-        emds_mm = np.array([emd(probe.points, shape.points) for shape in shapes])
-        evidence = geometry + weights * _outline_evidence(emds_mm, weighing)
+        comparison = Comparison(probe, shapes, as_rows(shapes), basis, self.parameters)
+        evidence = np.array([comparison.evidence(k) for k in range(len(shapes))])
         other_hand = np.array([shape.left != probe.left for shape in shapes], bool)
         evidence[other_hand] = np.minimum(evidence[other_hand], weighing.other_hand_evidence)
         best = np.full(len(templates), -np.inf)
@@ -109,19 +100,14 @@ class PosedHemd(Method[Footage, Shape, SiteVariation, Shapes]):
             listed, count = np.arange(len(shapes)), weighing.shortlisted + _LISTED_A_PLACE * top
             if len(listed) > count:
                 listed = np.sort(shortlist().likeliest(as_rows([probe]), count))
-            own_rows = Pairs(*(column[listed] for column in rows))
-            geometry, weights = _geometry(basis, probe, own_rows, self.parameters)
-            near = [shapes[i] for i in listed]
-            index = EmdIndex([s.points for s in near], vectors=[s.bounds for s in near])
-            least_emds_mm = index.lower_bounds(probe.points)
-            ceilings = geometry + weights * _outline_evidence(least_emds_mm, weighing)
+            near = [shapes[i] for i in listed], Pairs(*(column[listed] for column in rows))
+            comparison = Comparison(probe, *near, basis, self.parameters)
             best: dict[int, float] = {}
-            for k in np.argsort(-ceilings, kind="stable"):
-                if len(best) >= top and ceilings[k] < sorted(best.values())[-top]:
+            for k in np.argsort(-comparison.ceilings, kind="stable"):
+                if len(best) >= top and comparison.ceilings[k] < sorted(best.values())[-top]:
                     break
-                owner, emd_mm = owners[listed[k]], emd(probe.points, near[k].points)
-                evidence = geometry[k] + weights[k] * _outline_evidence(emd_mm, weighing)
-                best[owner] = max(evidence, best.get(owner, -np.inf))
+                owner = owners[listed[k]]
+                best[owner] = max(comparison.evidence(k), best.get(owner, -np.inf))
             ranked = sorted(best, key=lambda owner: (-best[owner], owner))[:top]
             return [(owner, float(_distance(best[owner]))) for owner in ranked]
 
@@ -131,23 +117,6 @@ class PosedHemd(Method[Footage, Shape, SiteVariation, Shapes]):
 def _flattened(templates: Sequence[Shapes]) -> tuple[list[int], list[Shape]]:
     owners = [i for i, template in enumerate(templates) for _ in template.shapes]
     return owners, [shape for template in templates for shape in template.shapes]
-
-
-def _geometry(
-    site: SiteVariation, probe: Shape, rows: Pairs, parameters: CameraParameters
-) -> tuple[np.ndarray, np.ndarray]:
-    """The evidence of the features, and the weight that the outlines are to have beside it."""
-    own, weighing = as_rows([probe]), parameters.weighing
-    site, pairs = as_for_probe(site, own, parameters), paired(own, rows, parameters)
-    evidence = feature_evidence(pairs, site, parameters)
-    evidence += rarity_evidence(own, rows, site, parameters)
-    evidence -= withheld_evidence(probe.values, probe.softness > 0, site, weighing)
-    return evidence, np.isfinite(pairs.extra_variances).mean(axis=1) ** weighing.outline_share_power
-
-
-def _outline_evidence(emd_mm: np.ndarray | float, weighing: Weighing) -> np.ndarray:
-    closeness = weighing.neutral_emd_mm / np.maximum(emd_mm, weighing.least_emd_mm)
-    return np.asarray(weighing.outline_weight * np.log(closeness))
 
 
 def _distance(evidence: np.ndarray | float) -> np.ndarray:
