@@ -21,7 +21,7 @@ from heatprint.recognition.scores import NonMatedQuantiles
 __all__ = ["PosedHemd", "Shape", "Shapes"]
 
 _EVIDENCE_PER_E = 20.0  # the distance falls by a factor of e for this much evidence
-_LISTED_A_PLACE = 10
+_LISTED_A_PLACE = 10  # or more, so that the shapes of a few people cannot fill a shortlist
 
 
 class PosedHemd(Method[Footage, Shape, SiteVariation, Shapes]):
@@ -93,11 +93,12 @@ class PosedHemd(Method[Footage, Shape, SiteVariation, Shapes]):
         """A large gallery is cut to a shortlist first. From there on the search is exact."""
         owners, shapes = _flattened(templates)
         rows, weighing = as_rows(shapes), self.parameters.weighing
+        listed_a_place = max([_LISTED_A_PLACE, *(len(each.shapes) for each in templates)])
         shortlist = cache(lambda: Shortlist(rows, basis, self.parameters))
 
         def search(probe: Shape, top: int) -> list[tuple[int, float]]:
             """Shapes are tried by the most evidence that they could have, while any may place."""
-            listed, count = np.arange(len(shapes)), weighing.shortlisted + _LISTED_A_PLACE * top
+            listed, count = np.arange(len(shapes)), weighing.shortlisted + listed_a_place * top
             if len(listed) > count:
                 listed = np.sort(shortlist().likeliest(as_rows([probe]), count))
             near = [shapes[i] for i in listed], Pairs(*(column[listed] for column in rows))
