@@ -41,14 +41,13 @@ def without_surface(
 
 def _laid_on(late: np.ndarray, early: np.ndarray) -> np.ndarray:
     """Undo a hand-held camera's slow turn and drift. A still one's pixels are left in place."""
-    small = (cv2.idct(cv2.dct(each) * _BAND)[::2, ::2].copy() for each in (early, late))
+    pattern, moved = (cv2.idct(cv2.dct(each) * _BAND)[::2, ::2].copy() for each in (early, late))
+    start = np.eye(2, 3, dtype=np.float32)
     try:
-        _, warp = cv2.findTransformECC(
-            *small, np.eye(2, 3, dtype=np.float32), cv2.MOTION_AFFINE, _STOP
-        )
+        _, warp = cv2.findTransformECC(pattern, moved, start, cv2.MOTION_AFFINE, _STOP)
     except cv2.error:  # how OpenCV says that the two have nothing in common
         return late
-    warp[:, 2] *= 2
+    warp = warp * [1, 1, 2]  # from the half-size copies
     moves_px = (warp - np.eye(2, 3)) @ _LANDMARKS_PX
     if np.abs(moves_px).max() < _STILL_PX:
         return late
