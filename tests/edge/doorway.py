@@ -25,6 +25,7 @@ from heatprint_edge.terminal.settings import EntrySettings, LockoutSettings
 PAPER_PLATE = PlateSettings()
 FAST_PLATE = PlateSettings(sensor_s=0.25 / 1012)
 TIME_OUT_S = 14.0
+COOLING_STEPS = 100
 TURNAROUND_S = 0.002
 
 
@@ -93,8 +94,13 @@ class Doorway:
     def capture(self, thing):
         """Wait for the plate to cool, then hold until there is enough to enroll from."""
         self.wait(1.5)
-        while not self.watch.cool:
-            self.wait(1.0)
+        for _ in range(COOLING_STEPS):
+            if self.watch.cool:
+                break
+            self.emulator.jump(5.0)
+            self.wait(0.5)
+        else:
+            raise AssertionError("the plate never became ready to enroll on")
         self.emulator.touch(thing)
         seen = next((seen for seen in self.watch_for(TIME_OUT_S) if seen.complete), None)
         self.emulator.lift()

@@ -17,7 +17,7 @@ _DOUBT_S = 1.0  # doubt that lasts this long is a lift too
 _KEPT_PACE, _FASTEST_PACE_C_PER_S = 0.3, 0.8  # a hand keeps this share of its pace, up to that
 _KEPT_COOLING = 0.4  # and lets the plate keep at most this share of its cooling
 _COOL_C = 1.3  # how far above the room they may be, for an enrollment
-_LEAST_COOLING_PER_S = 0.025  # of a bare plate
+FREE_COOLING_PER_S = 0.025  # the least of a bare plate whose sensors hang free
 _FIRST_LOOK_SENSORS, _LOOK_SPACING = 540, 1.4  # each look is this many times as late as the last
 _FIRST_LOOK_S = 0.7
 _FIRST_PULSE_LOOK_S = 1.2  # no pulse shows sooner, so an earlier look would only use up a chance
@@ -32,19 +32,22 @@ def is_cool(excess_c: np.ndarray, slack: float = 1.0) -> bool:
     return bool(np.nansum(excess_c) < slack * _COOL_C * np.isfinite(excess_c).sum())
 
 
-def landing(recent: Sequence[Readings], room_c: float) -> np.ndarray | None:
-    """What the sentinels rose from, if a hand has just landed."""
+def landing(recent: Sequence[Readings], room_c: float, cooling_per_s: float) -> np.ndarray | None:
+    """What the sentinels rose from, if a hand has just landed.
+
+    `cooling_per_s` is the share of its warmth that this plate loses in a second, at least, if bare.
+    """
     history_c = np.array([sentinels_c(request) for request in recent])
     ago_s = np.array([[recent[-1].seconds[-1] - request.seconds[-1]] for request in recent])
     # A cool hand on a warm plate may do no more than stop it cooling.
-    history_c -= (history_c - room_c) * _LEAST_COOLING_PER_S * np.minimum(ago_s, MEMORY_S)
+    history_c -= (history_c - room_c) * cooling_per_s * np.minimum(ago_s, MEMORY_S)
     lowest_c: np.ndarray = np.fmin.reduce((history_c[:-2] + history_c[1:-1]) / 2)
     return lowest_c if np.sum(history_c[-1] - lowest_c > _TOUCH_C) >= 3 else None
 
 
-def _cooling_c_per_s(recent: Sequence[Readings]) -> float:
+def cooling_c_per_s(recent: Sequence[Readings]) -> float:
     """How fast the sentinels fell before the hand came."""
-    means_c = [np.nanmean(sentinels_c(request)) for request in recent]
+    means_c = np.nanmean([sentinels_c(request) for request in recent], axis=1)
     lowest = int(np.argmin(means_c))
     fell_s = recent[lowest].seconds[-1] - recent[0].seconds[-1]
     return float((means_c[0] - means_c[lowest]) / max(fell_s, 1.0))
@@ -82,7 +85,7 @@ class Contact:
         self._cool = is_cool(lowest_c - room_c, slack=1.2)
         self._lowest_c, self._last_c = lowest_c, sentinels_c(self._last)
         self._fall_c = self._pace_c_per_s = 0.0
-        self._cooling_c_per_s = 0.0 if self._cool else _cooling_c_per_s(recent)
+        self._cooling_c_per_s = 0.0 if self._cool else cooling_c_per_s(recent)
         self._touched = sentinels_c(self._last) - lowest_c > _TOUCH_C
         self._start_s = self.held_until_s = float(self._last.seconds[-1]) - REQUEST_S
         self._read, self._looks = 0, LookSchedule(self._cool)
@@ -138,6 +141,8 @@ class Contact:
             return
         # Under a cool hand a warm plate may still fall, though more slowly than it did when bare.
         due_c_per_s = _KEPT_PACE * self._pace_c_per_s - _KEPT_COOLING * self._cooling_c_per_s
+        if self._looks.complete:  # by now only a bare plate goes on falling
+            due_c_per_s = max(due_c_per_s, 0.0)
         self._fall_c = max(self._fall_c + due_c_per_s * step_s - gains_c.mean(), 0.0)
         if self._fall_c <= _DOUBT_C:
             # A sensor on a board jumps and then only creeps, so a fall in pace counts at once.

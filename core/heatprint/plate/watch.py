@@ -4,7 +4,7 @@ from collections import deque
 
 import numpy as np
 
-from heatprint.plate.contact import MEMORY_S, REQUEST_S, Contact, is_cool, landing
+from heatprint.plate.contact import (FREE_COOLING_PER_S, MEMORY_S, REQUEST_S, Contact, cooling_c_per_s, is_cool, landing)
 from heatprint.plate.geometry import SENSORS
 from heatprint.plate.order import ROUND, SENTINELS, sentinels_c
 from heatprint.plate.readings import PulseSamples, Readings
@@ -12,6 +12,7 @@ from heatprint.recognition.captures import Presentation
 
 _IDLE_SENSORS, _TOUCH_SENSORS = 42, 54  # at least, in a request, beside the sentinels
 _COOLED_S, _DRIFT_S = 240.0, 120.0  # idle time before drift is followed, and how slowly
+_FALLEN_BACK_S = 8.0  # after a lift, by when only the slow cooling is left
 _PULSE_REQUESTS = 4  # whose samples are kept from before a touch is noticed
 
 
@@ -31,6 +32,7 @@ class PlateWatch:
         self._contact: Contact | None = None
         self._number = 0
         self._quiet_since_s = np.inf
+        self._cooling_per_s = FREE_COOLING_PER_S
 
     @property
     def cool(self) -> bool:
@@ -65,7 +67,10 @@ class PlateWatch:
     def _wait(self, request: Readings) -> Presentation | None:
         self._follow_drift(request)
         room_c = self._room_c()
-        if len(self._recent) < 3 or (lowest_c := landing(self._recent, room_c)) is None:
+        if len(self._recent) < 3:
+            return None
+        if (lowest_c := landing(self._recent, room_c, self._cooling_per_s)) is None:
+            self._learn_cooling(request, room_c)
             return None
         self._number, self._next = self._number + 1, 0
         self._contact = Contact(self._number, self._recent, lowest_c, room_c)
@@ -87,6 +92,13 @@ class PlateWatch:
     def _forget(self, before_s: float) -> None:
         while len(self._recent) > 2 and self._recent[0].seconds[-1] < before_s:
             self._recent.popleft()
+
+    def _learn_cooling(self, request: Readings, room_c: float) -> None:
+        """A board cools so slowly that, by a free sensor's measure, it would seem to be touched."""
+        excess_c = sentinels_c(request) - room_c
+        if request.seconds[-1] - self._quiet_since_s > _FALLEN_BACK_S and not is_cool(excess_c):
+            seen_per_s = cooling_c_per_s(self._recent) / float(np.nanmean(excess_c))
+            self._cooling_per_s = min(seen_per_s, FREE_COOLING_PER_S)
 
     def _follow_drift(self, request: Readings) -> None:
         """Once the plate has long been untouched, what sets a sensor apart is its own drift."""

@@ -63,6 +63,7 @@ class BoardHeat:
 
     def touch(self, thing: Thing) -> None:
         board, material = self._board, thing.material
+        self._next: dict[tuple[float, float], np.ndarray] = {}  # by step and room, once worked out
         shells, shell_links = _shells(material, np.sqrt(board.touched_m2 / (2 * np.pi)))
         layers = material.capacity_j_m3k * _CELL_M2 * _LAYERS_M
         layer_links = material.conductivity_w_mk * _CELL_M2 * 2 / (_LAYERS_M[1:] + _LAYERS_M[:-1])
@@ -91,9 +92,14 @@ class BoardHeat:
         return np.asarray(now_c + (next_c - now_c) * by_s / self.step_s)
 
     def step(self, step_s: float, room_c: float) -> None:
-        self._celsius = self._after(step_s, room_c)
+        self._celsius, self._next = self._after(step_s, room_c), {}
 
     def _after(self, step_s: float, room_c: float) -> np.ndarray:
+        if (step_s, room_c) not in self._next:
+            self._next[step_s, room_c] = self._conducted(step_s, room_c)
+        return self._next[step_s, room_c]
+
+    def _conducted(self, step_s: float, room_c: float) -> np.ndarray:
         from heatprint.kernels.simulation.conduction import conduct
 
         board_c, heat_w = self._celsius[-1], np.zeros_like(self._celsius)
