@@ -72,6 +72,8 @@ class Doorway:
     def __init__(self, emulator, plate):
         self.emulator, self.plate, self.watch = emulator, plate, PlateWatch()
         self.calibration = calibrate(np.array([scan.celsius for scan in plate.scans(MIN_SCANS)]))
+        # A door reads all the time. After time is skipped, the watch needs this long to catch up.
+        self.round_s = 1.0 + 1.1 * SENSORS * emulator.simulated.settings.sensor_s
         self.wait(5.0)
 
     def watch_for(self, for_s):
@@ -89,11 +91,11 @@ class Doorway:
         self.wait(1.5)
         self.emulator.simulated.room_c = room_c or self.emulator.simulated.room_c
         self.emulator.jump(200.0 if room_c else 120.0)
-        self.wait(1.5)
+        self.wait(self.round_s)
 
     def capture(self, thing):
         """Wait for the plate to cool, then hold until there is enough to enroll from."""
-        self.wait(1.5)
+        self.wait(12.0)
         for _ in range(COOLING_STEPS):
             if self.watch.cool:
                 break
@@ -101,6 +103,7 @@ class Doorway:
             self.wait(0.5)
         else:
             raise AssertionError("the plate never became ready to enroll on")
+        self.wait(self.round_s)
         self.emulator.touch(thing)
         seen = next((seen for seen in self.watch_for(TIME_OUT_S) if seen.complete), None)
         self.emulator.lift()

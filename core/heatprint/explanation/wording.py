@@ -12,7 +12,7 @@ NOTABLE_DEVIATIONS = 2.0
 _MOST_PARTS = 2
 _SECOND_PART_SHARE = 0.4  # of the first one's difference, for it to be named too
 _MOST_CAUSES = 2
-_ONLY_RULE_OUT = ("warming", "unevenness")
+_ONLY_RULE_OUT = ("warming", "unevenness", "mottling")
 
 
 def sentences(verdict: Verdict, differences: Differences, threshold: float) -> list[str]:

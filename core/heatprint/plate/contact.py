@@ -16,7 +16,9 @@ _DOUBT_C, _LIFT_C = 0.05, 0.2  # by which their mean must fall short of a hand's
 _DOUBT_S = 1.0  # doubt that lasts this long is a lift too
 _KEPT_PACE, _FASTEST_PACE_C_PER_S = 0.3, 0.8  # a hand keeps this share of its pace, up to that
 _KEPT_COOLING = 0.4  # and lets the plate keep at most this share of its cooling
-_COOL_C = 1.3  # how far above the room they may be, for an enrollment
+# How far above the room they may be, for an enrollment. A board's heat is easier to take off.
+_COOL_C, _COOL_BOARD_C = 1.3, 2.6
+_BOARD_COOLING_PER_S = 0.015  # a plate that cools more slowly than this is a board
 FREE_COOLING_PER_S = 0.025  # the least of a bare plate whose sensors hang free
 _FIRST_LOOK_SENSORS, _LOOK_SPACING = 540, 1.4  # each look is this many times as late as the last
 _FIRST_LOOK_S = 0.7
@@ -27,9 +29,10 @@ _SCANS = 32  # readings of one sensor that a capture holds, at most
 _KEPT_AGES = (1, 2, 3, 4, 8, 12)  # of the requests before a touch, counting back
 
 
-def is_cool(excess_c: np.ndarray, slack: float = 1.0) -> bool:
+def is_cool(excess_c: np.ndarray, cooling_per_s: float, slack: float = 1.0) -> bool:
     """Whether the sentinels are on average near enough to the room's temperature to enroll on."""
-    return bool(np.nansum(excess_c) < slack * _COOL_C * np.isfinite(excess_c).sum())
+    limit_c = _COOL_BOARD_C if cooling_per_s < _BOARD_COOLING_PER_S else _COOL_C
+    return bool(np.nansum(excess_c) < slack * limit_c * np.isfinite(excess_c).sum())
 
 
 def landing(recent: Sequence[Readings], room_c: float, cooling_per_s: float) -> np.ndarray | None:
@@ -79,10 +82,10 @@ class Contact:
     """Gathers one hand's readings into a growing capture, and notices when the hand lifts."""
 
     def __init__(
-        self, number: int, recent: Sequence[Readings], lowest_c: np.ndarray, room_c: float
+        self, number: int, recent: Sequence[Readings], lowest_c: np.ndarray, cool: bool
     ) -> None:
         self._number, self._last = number, recent[-1]
-        self._cool = is_cool(lowest_c - room_c, slack=1.2)
+        self._cool = cool
         self._lowest_c, self._last_c = lowest_c, sentinels_c(self._last)
         self._fall_c = self._pace_c_per_s = 0.0
         self._cooling_c_per_s = 0.0 if self._cool else cooling_c_per_s(recent)

@@ -75,6 +75,12 @@ def _thumb_swing(inward_mm: np.ndarray, side: int) -> np.ndarray:
     return np.array([side * reach, -reach / 2])
 
 
+def _thumb_cleft(inward_mm: np.ndarray) -> np.ndarray:
+    """A bump over the gap between thumb and palm. The lengths say where the pegs put that gap."""
+    across, along = (inward_mm - 20 - 0.1 * (_Y - 120)) / 6, (_Y - 122) / 16
+    return np.asarray(np.exp(-(across**2 + along**2) / 2))
+
+
 def _tents(values_mm: np.ndarray, length_mm: float, count: int) -> np.ndarray:
     """Evenly spaced triangular bumps that add up to 1."""
     peaks_mm = np.linspace(0, length_mm, count)[:, None]
@@ -89,6 +95,9 @@ def _patches(across: int, along: int) -> np.ndarray:
 WARMTH_PATCHES = _patches(4, 7)  # where the skin is warmer or cooler today
 FINE_PATCHES = _patches(7, 12)  # the same in more detail
 PRESSURE_PATCHES = _patches(3, 5)  # where the weight falls today
+ALONG_THE_HAND = _tents(_Y, _LENGTH_MM, 12)  # bands across the plate
+# The gap beside either thumb opens and closes, which no bending of a template can show.
+THUMB_CLEFTS = (_thumb_cleft(_X) + _thumb_cleft(_WIDTH_MM - _X)).astype(np.float32)
 # The fingers as a whole, and either thumb. A cast cools there first, much as a hand does.
 COOLED_PARTS = np.array(
     [np.minimum(4 * _TO_TIPS, 1), _thumb_swing(_X, 1)[0], _thumb_swing(_WIDTH_MM - _X, 1)[0]],

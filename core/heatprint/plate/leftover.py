@@ -11,6 +11,8 @@ from heatprint.plate.ridge import Ridge
 from heatprint.plate.touch import MOSTLY_TIED, Touch, runs
 
 _STEP_S = 1.0
+_LEAST_CREEP_C_PER_S = 0.01
+_STEADY_S = 0.8  # in so short a time, a bare board hardly changes
 _FASTEST_PER_S = (0.3, 0.12)  # cooling and leak: beyond these, one step would overshoot
 _FALL_SPREAD, _GREATEST_LOG_FALL = 1 / 30, 1.2  # of each term of the fall's cubic, and of their sum
 _FALL_ERROR = 0.6  # as a share of the fall, which depends on how well the last hand touched there
@@ -53,17 +55,19 @@ def predict_leftover(touch: Touch, parameters: PlateParameters) -> Leftover:
 def _in_the_board(touch: Touch, parameters: LeftoverParameters) -> Leftover:
     """A board's heat fades slowly, so the readings from before the touch give it.
 
-    Where there are none nearby, the heat is left in the map, which it only blurs.
+    Where there are none nearby, only the heat beside this hand can be told from its own.
     """
     sensors, _, seconds = touch.readings
     before = touch.readings.until(touch.start_s - parameters.doubtful_s)
     map_c, fall_c = np.full(SENSORS, np.nan), np.zeros(SENSORS)
     if len(before.sensors):
         last = Readings(*(values[runs(before.sensors)[1]] for values in before))
-        map_c[last.sensors] = last.celsius - touch.room_c
+        map_c[last.sensors] = _lately_c(before, last) - touch.room_c
         too_high = _still_to_fall(map_c, last.sensors, touch.start_s - last.seconds)
         fall_c[last.sensors] = map_c[last.sensors] * (1 - 1 / too_high)
-    unread, map_c = np.isnan(map_c), filled(map_c - fall_c)
+    unread, map_c = np.isnan(map_c), filled(map_c - fall_c, rounds=2, otherwise=np.nan)
+    if (unknown := np.isnan(map_c)).any():
+        map_c[unknown] = _beside_the_hand_c(touch, parameters)[unknown]
     error_c = np.where(
         unread,
         parameters.board_unread_error * map_c[NEIGHBOURS].std(axis=0),
@@ -72,6 +76,37 @@ def _in_the_board(touch: Touch, parameters: LeftoverParameters) -> Leftover:
     base_c, held_s = map_c[sensors], np.maximum(seconds - touch.start_s, 0)
     untouched_c = base_c * np.exp(-parameters.board_cooling_per_s * held_s)
     return Leftover(base_c, np.full_like(base_c, touch.start_s), untouched_c, error_c[sensors])
+
+
+def _beside_the_hand_c(touch: Touch, parameters: LeftoverParameters) -> np.ndarray:
+    """Where earlier hands reached further than this one, sensors are warm but do not creep upward.
+
+    Under this hand the earlier heat stays in the map, which it only blurs.
+    """
+    sensors, celsius, seconds = touch.readings
+    jumped = seconds > touch.start_s + 2 * touch.response.lag_s
+    if np.count_nonzero(np.bincount(sensors[jumped]) > 1) < SENSORS / 2:
+        return np.zeros(SENSORS)
+    sensors, excess_c, seconds = sensors[jumped], celsius[jumped] - touch.room_c, seconds[jumped]
+    firsts, lasts = runs(sensors)
+    level_c, creep_c_per_s = np.full((2, SENSORS), np.nan)
+    level_c[sensors[firsts]] = excess_c[firsts]
+    again = lasts > firsts
+    climbs_c, spans_s = (v[lasts[again]] - v[firsts[again]] for v in (excess_c, seconds))
+    creep_c_per_s[sensors[firsts[again]]] = climbs_c / np.maximum(spans_s, _STEADY_S)
+    level_c, creep_c_per_s = filled(level_c), smoothed(filled(creep_c_per_s))
+    under_hand = level_c > level_c.max() / 2
+    usual_c_per_s = max(float(np.median(creep_c_per_s[under_hand])), _LEAST_CREEP_C_PER_S)
+    bare = (1 - creep_c_per_s / (parameters.touched_creep * usual_c_per_s)).clip(0, 1)
+    return np.asarray(bare * level_c)
+
+
+def _lately_c(before: Readings, last: Readings) -> np.ndarray:
+    """The mean of each sensor's last few readings, which on a fast plate is steadier than one."""
+    firsts, lasts = runs(before.sensors)
+    late = before.seconds > np.repeat(last.seconds, lasts - firsts + 1) - _STEADY_S
+    sums_c, counts = (np.add.reduceat(values, firsts) for values in (late * before.celsius, 1 * late))
+    return np.asarray(sums_c / counts)
 
 
 def _still_to_fall(map_c: np.ndarray, read: np.ndarray, ago_s: np.ndarray) -> np.ndarray:

@@ -15,6 +15,7 @@ import numpy as np
 
 from heatprint.plate.casts import pattern_evidence
 from heatprint.plate.geometry import POSITIONS_MM, smoothed
+from heatprint.plate.mottling import mottling_c
 from heatprint.plate.parameters import LivenessParameters, PlateParameters
 from heatprint.plate.pulse.evidence import pulse_evidence
 from heatprint.plate.readings import PulseSamples
@@ -31,13 +32,16 @@ _AMPLE_PULSE = 7.0  # evidence beyond which looking for more only costs time
 Checks = dict[str, float]
 
 
-def touch_checks(probe: RiseMap, parameters: LivenessParameters) -> Checks:
-    """What can be asked of any hand, whoever's it is. These checks can only rule a touch out."""
-    uneven = _unevenness(probe) > parameters.least_unevenness
-    return {
-        "warming": 0.0 if probe.warming else RULED_OUT,
-        "unevenness": 0.0 if uneven else RULED_OUT,
-    }
+def touch_checks(probe: RiseMap, parameters: PlateParameters) -> Checks:
+    """What can be asked of any hand, whoever's it is. These checks can only rule a touch out.
+
+    Mottling is asked for only where no pulse sensor can vouch for a hand that is evenly warm.
+    """
+    tuning = parameters.liveness
+    passed = {"warming": probe.warming, "unevenness": _unevenness(probe) > tuning.least_unevenness}
+    if not probe.pulse_sensor and (found_c := mottling_c(probe, parameters)) is not None:
+        passed["mottling"] = found_c >= tuning.least_mottling_c
+    return {name: 0.0 if ok else RULED_OUT for name, ok in passed.items()}
 
 
 def pattern_check(probe: RiseMap, template: PlateTemplate, parameters: PlateParameters) -> Checks:

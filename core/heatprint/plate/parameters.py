@@ -33,9 +33,11 @@ class TouchParameters(_Group, frozen=True):
     stuck_apart_c: float = 1.5  # and lies this far from its neighbours (simulator)
     usual_lags_s: tuple[float, float] = (0.45, 4.0)  # on a board, and hanging free (physics)
     usual_creep: float = 0.03  # in one time constant, as a share of the height (physics)
-    greatest_tied_reach: float = 0.7  # of the way to the skin, for a sensor on a board (physics)
+    greatest_tied_reach: float = 0.78  # of the way to the skin, for a sensor on a board (physics)
     skin_c: float = 33.5  # a palm's usual temperature (physics)
     steepest_creep_per_s: float = 0.035  # that a board keeps up for a whole touch (physics)
+    jump_s: float = 0.5  # by when a sensor on a board is well on its way (physics)
+    longest_lag_s: float = 7.0  # a slower climb is the creep of a board (physics)
     tied_lag_s: float = 1.4  # only a sensor that a board holds is quicker than this (physics)
     curve_error: float = 0.025  # of the fitted curve, as a share of its height (simulator)
     warming_share: float = 0.7  # of the warm sensors climb, if the touch is one hand (simulator)
@@ -48,9 +50,8 @@ class LeftoverParameters(_Group, frozen=True):
     leak_per_s: float = 0.02  # to each neighbour, likewise (simulator)
     board_cooling_per_s: float = 0.01  # a laminate loses its heat far more slowly (physics)
     board_unread_error: float = 4.0  # as `unread_error`, but on a board (simulator)
-    doubtful_s: float = (
-        0.1  # so close before the touch, a sensor may be touched already (simulator)
-    )
+    touched_creep: float = 0.15  # of the hand's usual creep: less is partly bare (simulator)
+    doubtful_s: float = 0.1  # so near the touch, a sensor may be touched already (simulator)
     error: float = 0.015  # of the prediction, as a share of it (simulator)
     unread_error: float = 1.5  # at an unread sensor, in its neighbours' spread (simulator)
 
@@ -108,6 +109,7 @@ class ComparisonParameters(_Group, frozen=True):
     """For aligning a template with a probe, and measuring what is left."""
 
     misfit: float = 0.06  # between two touches of one hand at a sensor, beyond noise (simulator)
+    cleft_misfit: float = 3.0  # times that, added beside the thumb (simulator)
     redundancy: float = 3.0  # neighbours share errors: this many say one thing (simulator)
     skin_c: float = 34.0  # a palm's usual temperature (physics)
     rounds: int = 3  # of Gauss-Newton (simulator)
@@ -115,12 +117,11 @@ class ComparisonParameters(_Group, frozen=True):
     deformation_cost: float = 1.5  # of one standard deviation of a mode, squared (simulator)
     noise_discount: float = 0.5  # only half, so that overrated noise admits nobody (simulator)
     sharpness_power: float = 0.85  # how much closer a blurred map must fit (simulator)
-    usual_edges: float = (
-        0.95  # of a template's edge energy: a probe with less is blurred (simulator)
-    )
+    usual_edges: float = 0.88  # of a template's edge energy: less is blurred (simulator)
     covered_share: float = 0.33  # of the sensors near an outline must be read (simulator)
     usual_floor: float = 0.028  # template to nearest reference, as for the prior (simulator)
     tightest_prior: float = 0.7  # how far a lower floor may shrink the prior (simulator)
+    loosest_prior: float = 1.12  # and how far a higher one may widen it (simulator)
 
 
 class DiscriminantParameters(_Group, frozen=True):
@@ -136,6 +137,8 @@ class LivenessParameters(_Group, frozen=True):
 
     least_unevenness: float = 0.012  # of the rise inside a hand; a slab has less (simulator)
     rise_per_growth: float = 2.3  # how contact moves them, on 1 - exp(-kt) near kt = 1 (physics)
+    rises_per_growth: tuple[float, float] = (1.0, 5.0)  # its range, free to board (physics)
+    least_mottling_c: float = 0.25  # a cast shows about 0.1, and skin 0.5 (simulator)
     rise_misfit: float = 0.03  # between two touches, well inside the hand (simulator)
     growth_misfit: float = 0.01  # likewise (simulator)
     misplacement_mm: float = 4.0  # generous, so that the outline says nothing (simulator)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from heatprint.kernels.plate.spline import sample
-from heatprint.plate.deformation import PoseModes, pose_modes
+from heatprint.plate.deformation import THUMB_CLEFTS, PoseModes, pose_modes
 from heatprint.plate.geometry import SENSORS
 from heatprint.plate.parameters import PlateParameters
 from heatprint.plate.ridge import Ridge
@@ -50,7 +50,9 @@ class Alignment(NamedTuple):
 
     def weights(self, misfit: float | np.ndarray | None = None) -> np.ndarray:
         """1 / variance at each sensor, from its noise and from a misfit that no reading avoids."""
-        misfit = self.parameters.comparison.misfit if misfit is None else misfit
+        if misfit is None:
+            tuning = self.parameters.comparison
+            misfit = tuning.misfit * (1 + tuning.cleft_misfit * THUMB_CLEFTS)
         return np.asarray(self.precision**2 / (1 + (misfit * self.precision) ** 2))
 
     def modes(self, *more: np.ndarray) -> np.ndarray:

@@ -51,6 +51,7 @@ class _Prior(NamedTuple):
     start_trust: float = 4
     latest_s: float = -_JUST_BEFORE_S
     steepest_per_s: float = np.inf
+    lags_s: tuple[float, float] = (_LAGS_S[0] / 2, np.inf)  # the shortest and the longest
 
 
 def fit_response(
@@ -63,7 +64,7 @@ def fit_response(
 ) -> tuple[float, Response]:
     """The moment of touch and the response that explain the readings best.
 
-    A grid closes in on them. `seen_s` is a time by which the hand had surely landed.
+    `seen_s` is a time by which the hand had surely landed.
     """
     bounds, seconds, excess_c = _series(readings, seen_s, room_c, tuning)
     # A warm plate climbs little, and slack in proportion to its warmth would hide the bend.
@@ -71,8 +72,24 @@ def fit_response(
     series = bounds, seconds - seen_s, excess_c / (2 * noise_c + slack_c)
     first_s = readings.seconds.min() - seen_s
     prior = _prior(bounds, series[1], excess_c, room_c, tuning) if leftover else _Prior()
+    start_s, response = _search(series, first_s, prior, tuning, leftover)
+    if response.lag_s > tuning.longest_lag_s and leftover:
+        on_a_board = prior._replace(lags_s=(_LAGS_S[0] / 2, tuning.tied_lag_s / 2))
+        start_s, response = _search(series, first_s, on_a_board, tuning, leftover)
+    return seen_s + start_s, response
+
+
+def _search(
+    series: tuple[np.ndarray, np.ndarray, np.ndarray],
+    first_s: float,
+    prior: _Prior,
+    tuning: TouchParameters,
+    leftover: bool,
+) -> tuple[float, Response]:
+    """Close in on the cheapest start and response, with a grid that gets finer each round."""
     starts_s = np.linspace(-tuning.longest_s, prior.latest_s, _STARTS)
-    lags_s, creeps_per_s = _LAGS_S, _CREEPS_PER_S.clip(0, prior.steepest_per_s)
+    lags_s = np.unique(_LAGS_S.clip(*prior.lags_s))
+    creeps_per_s = _CREEPS_PER_S.clip(0, prior.steepest_per_s)
     usual_lags_s = np.array(tuning.usual_lags_s)[prior.kinds]
     for _ in range(1 + _REFINEMENTS):
         costs = onset_costs(*series, starts_s, lags_s, creeps_per_s, leftover)
@@ -82,9 +99,9 @@ def fit_response(
         costs += prior.lag_trust * unusual.min(axis=1, keepdims=True)
         costs += prior.lag_trust * (creeps_per_s * lags_s[:, None] / tuning.usual_creep) ** 2
         start, lag, creep = np.unravel_index(costs.argmin(), costs.shape)
-        best = seen_s + starts_s[start], Response(float(lags_s[lag]), float(creeps_per_s[creep]))
+        best = starts_s[start], Response(float(lags_s[lag]), float(creeps_per_s[creep]))
         starts_s = np.minimum(_around(starts_s, start, 7), prior.latest_s)
-        lags_s = np.exp(_around(np.log(lags_s), lag, 5)).clip(_LAGS_S[0] / 2)
+        lags_s = np.exp(_around(np.log(lags_s), lag, 5)).clip(*prior.lags_s)
         creeps_per_s = _around(creeps_per_s, creep, 5).clip(0, prior.steepest_per_s)
     return float(best[0]), best[1]
 
@@ -104,10 +121,12 @@ def _prior(
     if (most := np.diff(bounds).max(initial=0)) >= _AMPLE_READINGS or not most:
         return _Prior()
     prior = _Prior(steepest_per_s=tuning.steepest_creep_per_s)
+    if free := excess_c.max() > tuning.greatest_tied_reach * (tuning.skin_c - room_c):
+        prior = prior._replace(lags_s=(2 * tuning.tied_lag_s, np.inf))
     if most > 2:
         return prior
     prior = prior._replace(lag_trust=300, start_trust=10)
-    if excess_c.max() > tuning.greatest_tied_reach * (tuning.skin_c - room_c):
+    if free:
         return prior._replace(kinds=slice(1, 2))
     firsts, lasts = bounds[:-1], bounds[1:] - 1
     if np.median(excess_c[firsts]) > (1 - _SMALL_CLIMB) * np.median(excess_c[lasts]):
@@ -117,7 +136,7 @@ def _prior(
 
 def _around(grid: np.ndarray, best: np.intp, count: int) -> np.ndarray:
     """A finer grid, which reaches as far as the best point's neighbours."""
-    return np.asarray(grid[best] + np.linspace(-1, 1, count) * np.diff(grid).max())
+    return np.asarray(grid[best] + np.linspace(-1, 1, count) * np.diff(grid).max(initial=0))
 
 
 def _series(

@@ -49,7 +49,7 @@ class PlateSensor(Sensor[Recording]):
         @cache
         def of_any_hand(rise: RiseMap, early: bool) -> Checks:
             pulse = pulse_check(capture, rise, early, parameters)
-            return touch_checks(rise, parameters.liveness) | pulse
+            return touch_checks(rise, parameters) | pulse
 
         def check(best: BestMatch) -> LivenessResult:
             rise, template = method.liveness_inputs(features, *model.open([best.template]))
@@ -69,7 +69,7 @@ class PlateSensor(Sensor[Recording]):
         parameters = method.parameters
         if isinstance(rise := extract_rise_map(capture, parameters), Unsuitable):
             return False
-        checks = touch_checks(rise, parameters.liveness)
+        checks = touch_checks(rise, parameters)
         del checks["warming"]  # a single scan cannot show it, and is still a good reference
         checks |= pulse_check(capture, rise, False, parameters)
         if "pulse" not in checks and not has_pattern(merge([rise], parameters), parameters):

@@ -24,7 +24,7 @@ def skin_pattern(rise: np.ndarray, growth: np.ndarray, parameters: PlateParamete
     outline, and the contact. A hand has hollows and pads enough to fit that by.
     """
     rise = np.maximum(rise, 0.1)
-    inside = _inside(rise)
+    inside = inside_hand(rise)
     looseness = parameters.liveness.rise_per_growth * growth / rise
     near, far = smoothed(looseness), smoothed(looseness, 4)
     of_cast = np.array([np.ones_like(rise), rise - smoothed(rise), near, far, 5 * near**2])
@@ -33,11 +33,12 @@ def skin_pattern(rise: np.ndarray, growth: np.ndarray, parameters: PlateParamete
 
 def pattern_strength(rise: np.ndarray, skin: np.ndarray) -> float:
     """The pattern's standard deviation inside the hand, apart from trends along it."""
-    inside = _inside(rise)
+    inside = inside_hand(rise)
     return float(np.average(_less(_TRENDS, skin, inside) ** 2, weights=inside**2 + 1e-9) ** 0.5)
 
 
-def _inside(rise: np.ndarray) -> np.ndarray:
+def inside_hand(rise: np.ndarray) -> np.ndarray:
+    """1 at sensors that lie well under the hand, falling to 0 at its outline and in hollows."""
     return np.asarray(np.interp(np.minimum(rise, smoothed(rise) + 0.1), _INSIDE_RISES, (0, 1)))
 
 

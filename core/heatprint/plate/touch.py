@@ -13,6 +13,8 @@ from heatprint.recognition.captures import Recording, Unsuitable
 
 MOSTLY_TIED = 0.5  # above this, earlier heat is taken to lie in a board
 _LEAST_SKIN_CONTRAST_C = 2.0
+_LEAST_COOL_SENSORS = 30  # to measure the noise by
+_SOON_S = 1.0  # in so short a time, a step between readings is mostly noise
 _DEFAULTS = TouchParameters()
 
 
@@ -38,7 +40,8 @@ def find_touch(recording: Recording, tuning: TouchParameters = _DEFAULTS) -> Tou
     readings = _by_sensor(recording, tuning)
     if len(readings.sensors) < tuning.least_sensors:
         return Unsuitable("no_hand")
-    room_c, noise_c = _background(readings, tuning)
+    room_c, spread_c = _background(readings, tuning)
+    noise_c = min(spread_c, _roughness_c(readings, tuning))
     least_c = max(tuning.least_rise_c, tuning.least_rise_sigmas * noise_c)
     rises_c = _rises_c(readings)
     warming = _highest(readings, rises_c, tuning) > least_c
@@ -50,18 +53,25 @@ def find_touch(recording: Recording, tuning: TouchParameters = _DEFAULTS) -> Tou
     readings = readings.until(
         min(seen_s + tuning.longest_s, _lift_s(readings, seen_s, least_c, tuning))
     )
-    start_s, response = fit_response(readings, seen_s, room_c, noise_c, tuning, leftover=False)
-    leftover = warming and _has_leftover(readings, start_s, response, room_c, noise_c, tuning)
-    if warming and response.tied(tuning) > MOSTLY_TIED:
-        # A board stays faintly warm for minutes, and `_background` takes that for noise.
-        before = readings.until(start_s)
-        noise_c = min(noise_c, _noise_between_readings_c(before, tuning))
-        leftover |= _highest(before, before.celsius, tuning) > room_c + 6 * noise_c
+    steps_c = _noise_between_readings_c(readings.until(seen_s - tuning.jump_s), tuning)
+    if leftover := warming and steps_c < np.inf:
+        # On a board, readings from before the touch take off both earlier heat and offsets.
+        start_s, response = fit_response(readings, seen_s, room_c, steps_c, tuning, leftover=True)
+        leftover = response.tied(tuning) > MOSTLY_TIED
     if leftover:
-        start_s, response = fit_response(readings, seen_s, room_c, noise_c, tuning, leftover=True)
+        noise_c = min(noise_c, steps_c)
     else:
-        errors_c = offsets_c(readings, start_s, room_c, noise_c)[readings.sensors]
-        readings = readings._replace(celsius=readings.celsius - errors_c)
+        start_s, response = fit_response(readings, seen_s, room_c, noise_c, tuning, leftover=False)
+        leftover = warming and _has_leftover(readings, start_s, response, room_c, noise_c, tuning)
+        if warming and response.tied(tuning) > MOSTLY_TIED:
+            before = readings.until(start_s)
+            least_warm_c = room_c + tuning.least_rise_sigmas * noise_c
+            leftover |= _highest(before, before.celsius, tuning) > least_warm_c
+        if leftover:
+            start_s, response = fit_response(readings, seen_s, room_c, noise_c, tuning, leftover=True)
+        else:
+            errors_c = offsets_c(readings, start_s, room_c, noise_c)[readings.sensors]
+            readings = readings._replace(celsius=readings.celsius - errors_c)
     readings = readings.until(max(start_s, readings.seconds.min()) + tuning.longest_s)
     tied = response.tied(tuning)
     if not leftover:
@@ -105,9 +115,29 @@ def _background(readings: Readings, tuning: TouchParameters) -> tuple[float, flo
     return float(room_c), float(max(room_c - low_c, tuning.least_noise_c))
 
 
+def _roughness_c(readings: Readings, tuning: TouchParameters) -> float:
+    """How far a cool sensor stands from its neighbours, as a standard deviation.
+
+    A board stays faintly warm for minutes, and `_background` takes that for noise. But such heat is
+    smooth, while noise and the sensors' own errors are not.
+    """
+    firsts, _ = runs(readings.sensors)
+    map_c = np.full(SENSORS, np.nan)
+    map_c[readings.sensors[firsts]] = readings.celsius[firsts]
+    around_c = map_c[NEIGHBOURS].mean(axis=0)
+    known = np.flatnonzero(np.isfinite(map_c - around_c))
+    coolest = known[np.argsort(around_c[known])[: len(known) // 4]]
+    if len(coolest) < _LEAST_COOL_SENSORS:
+        return np.inf
+    apart_c = (map_c - around_c)[coolest]
+    deviation_c = 1.4 * float(np.median(np.abs(apart_c - np.median(apart_c))))
+    return max(deviation_c, tuning.least_noise_c)
+
+
 def _noise_between_readings_c(readings: Readings, tuning: TouchParameters) -> float:
     """The median step between one sensor's readings, which is about the noise of each."""
-    steps_c = np.diff(readings.celsius)[np.diff(readings.sensors) == 0]
+    soon_after = (np.diff(readings.sensors) == 0) & (np.diff(readings.seconds) < _SOON_S)
+    steps_c = np.diff(readings.celsius)[soon_after]
     if len(steps_c) < tuning.least_sensors:
         return np.inf
     return max(float(np.median(np.abs(steps_c))), tuning.least_noise_c)

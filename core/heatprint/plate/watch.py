@@ -12,6 +12,9 @@ from heatprint.recognition.captures import Presentation
 
 _IDLE_SENSORS, _TOUCH_SENSORS = 42, 54  # at least, in a request, beside the sentinels
 _COOLED_S, _DRIFT_S = 240.0, 120.0  # idle time before drift is followed, and how slowly
+_KEPT_ROUNDS = 1.35  # in scans' time: a whole round, its sentinels, and the wait to notice a touch
+_COOL_SLACK = 1.2  # so that a hand which was called to a cool plate is not found on a warm one
+_LEARNED_SHARE = 0.2  # of what one request says about the cooling
 _FALLEN_BACK_S = 8.0  # after a lift, by when only the slow cooling is left
 _PULSE_REQUESTS = 4  # whose samples are kept from before a touch is noticed
 
@@ -39,7 +42,7 @@ class PlateWatch:
         """Whether the plate is untouched, and has lost enough heat to enroll on."""
         if self._contact or len(self._recent) < 3:
             return False
-        return is_cool(sentinels_c(self._recent[-1]) - self._room_c())
+        return is_cool(sentinels_c(self._recent[-1]) - self._room_c(), self._cooling_per_s)
 
     def wanted(self) -> np.ndarray:
         """The next part of the round, as much as fits in one request, and then the sentinels."""
@@ -61,7 +64,7 @@ class PlateWatch:
         self._sensor_s = max((seconds[-1] - seconds[0]) / (len(sensors) - 1), 1e-6)
         self._next = (self._next + len(sensors) - len(SENTINELS)) % len(ROUND)
         self._recent.append(request)
-        self._forget(seconds[-1] - max(MEMORY_S, 1.2 * SENSORS * self._sensor_s))
+        self._forget(seconds[-1] - max(MEMORY_S, _KEPT_ROUNDS * SENSORS * self._sensor_s))
         return self._follow(self._contact, request) if self._contact else self._wait(request)
 
     def _wait(self, request: Readings) -> Presentation | None:
@@ -73,7 +76,8 @@ class PlateWatch:
             self._learn_cooling(request, room_c)
             return None
         self._number, self._next = self._number + 1, 0
-        self._contact = Contact(self._number, self._recent, lowest_c, room_c)
+        cool = is_cool(lowest_c - room_c, self._cooling_per_s, _COOL_SLACK)
+        self._contact = Contact(self._number, self._recent, lowest_c, cool)
         for pulse in self._recent_pulse:
             self._contact.add_pulse(pulse)
         return self._contact.presentation(request.seconds[-1])
@@ -96,9 +100,11 @@ class PlateWatch:
     def _learn_cooling(self, request: Readings, room_c: float) -> None:
         """A board cools so slowly that, by a free sensor's measure, it would seem to be touched."""
         excess_c = sentinels_c(request) - room_c
-        if request.seconds[-1] - self._quiet_since_s > _FALLEN_BACK_S and not is_cool(excess_c):
+        fallen_back = request.seconds[-1] - self._quiet_since_s > _FALLEN_BACK_S
+        if fallen_back and not is_cool(excess_c, FREE_COOLING_PER_S):
             seen_per_s = cooling_c_per_s(self._recent) / float(np.nanmean(excess_c))
-            self._cooling_per_s = min(seen_per_s, FREE_COOLING_PER_S)
+            seen_per_s = min(seen_per_s, FREE_COOLING_PER_S)
+            self._cooling_per_s += _LEARNED_SHARE * (seen_per_s - self._cooling_per_s)
 
     def _follow_drift(self, request: Readings) -> None:
         """Once the plate has long been untouched, what sets a sensor apart is its own drift."""

@@ -26,6 +26,7 @@ CAUSES = {  # of a poor match, as a sensor's `differences` finds them
 FAILED_CHECKS = {  # what each liveness check found, when it is the one that refused
     "warming": "the plate did not warm up as it does under a hand",
     "unevenness": "the heat was as even as a slab's",
+    "mottling": "the hand was as evenly warm as a cast",
     "pattern": "it showed too little of the owner's pattern of warm and cool skin",
     "pulse": "no clear pulse was seen under the middle finger",
     "temperature": "the hand was far warmer or colder than living skin",

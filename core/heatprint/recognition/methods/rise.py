@@ -51,10 +51,11 @@ class Rise(PlateMethod[RiseMap, Discriminant, PlateTemplate]):
         return extract_rise_map(capture, self.parameters)
 
     def prior_for(self, people: Sequence[Sequence[RiseMap]]) -> NonMatedQuantiles:
-        """The prior, tightened if templates fit their own references unusually well.
+        """The prior, scaled by how well templates fit their own references.
 
         Every distance includes a floor: detail that no template catches even of its own references.
-        Where the floor is low, as when hands leave smooth maps, strangers come nearer too.
+        Where the floor is low, as when hands leave smooth maps, strangers come nearer too. Where it
+        is high they stay further off, but poor references raise it too, so that counts for half.
         """
         repeated = [references[:3] for references in people if len(references) > 1]
         floors = [
@@ -64,7 +65,8 @@ class Rise(PlateMethod[RiseMap, Discriminant, PlateTemplate]):
         ]
         tuning = self.parameters.comparison
         share = float(np.median(floors)) / tuning.usual_floor if floors else 1.0
-        return self.prior.scaled(min(max(share, tuning.tightest_prior), 1.0))
+        factor = np.clip(min(share, share**0.5), tuning.tightest_prior, tuning.loosest_prior)
+        return self.prior.scaled(float(factor))
 
     def can_refresh(self, probe: RiseMap) -> bool:
         return is_whole_touch(probe)
