@@ -105,7 +105,9 @@ def _lately_c(before: Readings, last: Readings) -> np.ndarray:
     """The mean of each sensor's last few readings, which on a fast plate is steadier than one."""
     firsts, lasts = runs(before.sensors)
     late = before.seconds > np.repeat(last.seconds, lasts - firsts + 1) - _STEADY_S
-    sums_c, counts = (np.add.reduceat(values, firsts) for values in (late * before.celsius, 1 * late))
+    sums_c, counts = (
+        np.add.reduceat(values, firsts) for values in (late * before.celsius, 1 * late)
+    )
     return np.asarray(sums_c / counts)
 
 

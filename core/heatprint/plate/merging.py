@@ -8,7 +8,7 @@ from heatprint.kernels.plate.spline import sample
 from heatprint.plate.deformation import HOME_MM
 from heatprint.plate.geometry import SENSORS, smoothed
 from heatprint.plate.parameters import PlateParameters
-from heatprint.plate.registration import register
+from heatprint.plate.registration import register, skin_contrast_c
 from heatprint.plate.rise import RiseMap
 from heatprint.plate.skin import skin_pattern
 from heatprint.plate.template import PlateTemplate, fit_knots
@@ -72,7 +72,7 @@ def _fitted(
     skin_knots = fit_knots(HOME_MM, skin, np.full(SENSORS, _SKIN_WEIGHT), tuning.skin_stiffness)
     read = (precision.reshape(len(references), -1) > _READ_PRECISION).any(axis=0)
     seen = smoothed(read.astype(float)) > 0.2  # it, or two of its neighbours
-    room_c = float(np.mean([reference.room_c for reference in references]))
+    room_c = float(np.mean([_felt_room_c(reference, parameters) for reference in references]))
     return PlateTemplate.of(
         [rise_knots, growth_knots, skin_knots],
         seen,
@@ -80,3 +80,12 @@ def _fitted(
         pulse_sensor=any(reference.pulse_sensor for reference in references),
         knows_creep=all(reference.free is not None for reference in references),
     )
+
+
+def _felt_room_c(reference: RiseMap, parameters: PlateParameters) -> float:
+    """The room in which a cool plate would have shown the skin's pattern as strongly as here."""
+    if reference.amplification is None:
+        return reference.room_c
+    under_hand = reference.rise > parameters.rise.touched_rise
+    times = reference.amplification[under_hand].mean(dtype=float)
+    return float(reference.room_c + skin_contrast_c(reference.room_c, parameters) * (1 - 1 / times))

@@ -23,7 +23,7 @@ _TRENDS_SHARE = 0.7  # of the noise that each trend absorbs, which neighbours th
 
 
 def mottling_c(probe: RiseMap, parameters: PlateParameters) -> float | None:
-    """The standard deviation of the warmth inside the hand, or None if too little was read twice.
+    """The standard deviation of the warmth inside the hand, or None if the touch cannot tell.
 
     Whatever a cast comes by as it cools is left out: any trend along the hand, and a cool thumb.
     """
@@ -43,7 +43,10 @@ def mottling_c(probe: RiseMap, parameters: PlateParameters) -> float | None:
     (level, both), (_, lateness) = _between_neighbours(left, inside) + absorbed
     slope = np.clip(-both / max(lateness, 1e-9), *parameters.liveness.rises_per_growth)
     variance = max(level + 2 * slope * both + slope**2 * lateness, 0.0)
-    return float(variance**0.5 * skin_contrast_c(probe.room_c, parameters))
+    with_noise = np.average((left[0] + slope * left[1]) ** 2, weights=inside)
+    error = abs(with_noise - variance) / np.sqrt(inside.sum())
+    found_c, doubt_c = np.sqrt([variance, error]) * skin_contrast_c(probe.room_c, parameters)
+    return float(found_c) if doubt_c < parameters.liveness.mottling_doubt_c else None
 
 
 def _at_one_age(probe: RiseMap, read: np.ndarray) -> np.ndarray:

@@ -33,7 +33,7 @@ class TouchParameters(_Group, frozen=True):
     stuck_apart_c: float = 1.5  # and lies this far from its neighbours (simulator)
     usual_lags_s: tuple[float, float] = (0.45, 4.0)  # on a board, and hanging free (physics)
     usual_creep: float = 0.03  # in one time constant, as a share of the height (physics)
-    greatest_tied_reach: float = 0.78  # of the way to the skin, for a sensor on a board (physics)
+    greatest_tied_reach: float = 0.7  # of the way to the skin, for a sensor on a board (physics)
     skin_c: float = 33.5  # a palm's usual temperature (physics)
     steepest_creep_per_s: float = 0.035  # that a board keeps up for a whole touch (physics)
     jump_s: float = 0.5  # by when a sensor on a board is well on its way (physics)
@@ -122,6 +122,7 @@ class ComparisonParameters(_Group, frozen=True):
     usual_floor: float = 0.028  # template to nearest reference, as for the prior (simulator)
     tightest_prior: float = 0.7  # how far a lower floor may shrink the prior (simulator)
     loosest_prior: float = 1.12  # and how far a higher one may widen it (simulator)
+    discordant_floor: float = 1.7  # times the usual: above this, references disagree (simulator)
 
 
 class DiscriminantParameters(_Group, frozen=True):
@@ -139,6 +140,9 @@ class LivenessParameters(_Group, frozen=True):
     rise_per_growth: float = 2.3  # how contact moves them, on 1 - exp(-kt) near kt = 1 (physics)
     rises_per_growth: tuple[float, float] = (1.0, 5.0)  # its range, free to board (physics)
     least_mottling_c: float = 0.25  # a cast shows about 0.1, and skin 0.5 (simulator)
+    mottling_doubt_c: float = (
+        0.38  # if noise alone may show this much, it is not judged (simulator)
+    )
     rise_misfit: float = 0.03  # between two touches, well inside the hand (simulator)
     growth_misfit: float = 0.01  # likewise (simulator)
     misplacement_mm: float = 4.0  # generous, so that the outline says nothing (simulator)

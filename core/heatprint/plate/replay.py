@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from heatprint.plate.contact import REQUEST_S, LookSchedule
+from heatprint.plate.contact import FREE_COOLING_PER_S, REQUEST_S, LookSchedule, is_cool
 from heatprint.plate.geometry import SENSORS
-from heatprint.plate.order import ROUND
+from heatprint.plate.order import ROUND, SENTINELS
 from heatprint.plate.readings import PulseSamples
-from heatprint.plate.touch import find_touch
+from heatprint.plate.touch import MOSTLY_TIED, Touch, find_touch
 from heatprint.recognition.captures import Presentation, Recording, Unsuitable
 
 _LEAST_ROWS_SHARE = 0.9
@@ -25,7 +25,8 @@ def replay(recording: Recording) -> Iterator[Presentation]:
     if isinstance(touch, Unsuitable):
         return
     touched = recording.seconds > touch.start_s
-    end_s, schedule = np.nanmax(recording.seconds), LookSchedule(cool=not touch.leftover)
+    cool = _was_cool(touch)
+    end_s, schedule = np.nanmax(recording.seconds), LookSchedule(cool)
     for now_s in np.arange(touch.start_s, end_s, REQUEST_S) + REQUEST_S:
         held_s, ended = float(now_s - touch.start_s), bool(now_s >= end_s)
         read = touched & (recording.seconds <= now_s)
@@ -33,9 +34,17 @@ def replay(recording: Recording) -> Iterator[Presentation]:
         readings = int(read.reshape(-1, SENSORS)[:, ROUND].sum()) if whole_hand else 0
         schedule.advance(readings, held_s, recording.pulse is not None)
         seen, complete = _until(recording, now_s), schedule.complete or ended
-        yield Presentation(0, seen, held_s, complete, ended, schedule.stage, not touch.leftover)
+        yield Presentation(0, seen, held_s, complete, ended, schedule.stage, cool)
         if complete:
             return
+
+
+def _was_cool(touch: Touch) -> bool:
+    """As a door would have judged it, if the sentinels were read before the touch."""
+    sensors, celsius, _ = touch.readings.until(touch.start_s)
+    excess_c = celsius[np.isin(sensors, SENTINELS)] - touch.room_c
+    cooling_per_s = 0.0 if touch.tied > MOSTLY_TIED else FREE_COOLING_PER_S
+    return not touch.leftover or is_cool(excess_c, cooling_per_s)
 
 
 def _rows(read: np.ndarray) -> int:

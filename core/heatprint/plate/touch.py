@@ -15,6 +15,8 @@ MOSTLY_TIED = 0.5  # above this, earlier heat is taken to lie in a board
 _LEAST_SKIN_CONTRAST_C = 2.0
 _LEAST_COOL_SENSORS = 30  # to measure the noise by
 _SOON_S = 1.0  # in so short a time, a step between readings is mostly noise
+_OFFSET_NOISES = 2  # sensors that stand this many times their noise apart have offsets
+_QUARTILE_STEP = 0.45  # a quarter of the steps are smaller than this many standard deviations
 _DEFAULTS = TouchParameters()
 
 
@@ -27,7 +29,7 @@ class Touch(NamedTuple):
     skin_contrast_c: float  # how much warmer than the room a palm is likely to be
     noise_c: float
     warming: bool  # whether sensors were seen to climb, and not only to be warm
-    leftover: bool  # whether the plate still held an earlier hand's heat
+    leftover: bool  # whether sensors climb from levels of their own, as after an earlier hand
 
 
 def find_touch(recording: Recording, tuning: TouchParameters = _DEFAULTS) -> Touch | Unsuitable:
@@ -35,14 +37,14 @@ def find_touch(recording: Recording, tuning: TouchParameters = _DEFAULTS) -> Tou
 
     The first clear rise gives a rough time. One curve, fitted to the warmest sensors, then
     gives the moment of touch and the response. If the sensors do not all follow that one curve, the
-    plate held earlier heat, and the fit is repeated with a starting level for each sensor.
+    plate held earlier heat.
     """
     readings = _by_sensor(recording, tuning)
     if len(readings.sensors) < tuning.least_sensors:
         return Unsuitable("no_hand")
     room_c, spread_c = _background(readings, tuning)
-    noise_c = min(spread_c, _roughness_c(readings, tuning))
-    least_c = max(tuning.least_rise_c, tuning.least_rise_sigmas * noise_c)
+    noise_c = _roughness_c(readings, tuning) or spread_c
+    least_c = max(tuning.least_rise_c, tuning.least_rise_sigmas * min(noise_c, spread_c))
     rises_c = _rises_c(readings)
     warming = _highest(readings, rises_c, tuning) > least_c
     heights_c = rises_c if warming else readings.celsius - room_c
@@ -53,25 +55,12 @@ def find_touch(recording: Recording, tuning: TouchParameters = _DEFAULTS) -> Tou
     readings = readings.until(
         min(seen_s + tuning.longest_s, _lift_s(readings, seen_s, least_c, tuning))
     )
-    steps_c = _noise_between_readings_c(readings.until(seen_s - tuning.jump_s), tuning)
-    if leftover := warming and steps_c < np.inf:
-        # On a board, readings from before the touch take off both earlier heat and offsets.
-        start_s, response = fit_response(readings, seen_s, room_c, steps_c, tuning, leftover=True)
-        leftover = response.tied(tuning) > MOSTLY_TIED
-    if leftover:
-        noise_c = min(noise_c, steps_c)
-    else:
-        start_s, response = fit_response(readings, seen_s, room_c, noise_c, tuning, leftover=False)
-        leftover = warming and _has_leftover(readings, start_s, response, room_c, noise_c, tuning)
-        if warming and response.tied(tuning) > MOSTLY_TIED:
-            before = readings.until(start_s)
-            least_warm_c = room_c + tuning.least_rise_sigmas * noise_c
-            leftover |= _highest(before, before.celsius, tuning) > least_warm_c
-        if leftover:
-            start_s, response = fit_response(readings, seen_s, room_c, noise_c, tuning, leftover=True)
-        else:
-            errors_c = offsets_c(readings, start_s, room_c, noise_c)[readings.sensors]
-            readings = readings._replace(celsius=readings.celsius - errors_c)
+    start_s, response, noise_c, leftover = _onset(
+        readings, seen_s, room_c, noise_c, warming, tuning
+    )
+    if not leftover:
+        errors_c = offsets_c(readings, start_s, room_c, noise_c)[readings.sensors]
+        readings = readings._replace(celsius=readings.celsius - errors_c)
     readings = readings.until(max(start_s, readings.seconds.min()) + tuning.longest_s)
     tied = response.tied(tuning)
     if not leftover:
@@ -80,6 +69,41 @@ def find_touch(recording: Recording, tuning: TouchParameters = _DEFAULTS) -> Tou
         warming &= _warmest_climb(readings, room_c, tuning)
     contrast_c = max(tuning.skin_c - room_c, _LEAST_SKIN_CONTRAST_C)
     return Touch(readings, start_s, response, tied, room_c, contrast_c, noise_c, warming, leftover)
+
+
+def _onset(
+    readings: Readings,
+    seen_s: float,
+    room_c: float,
+    noise_c: float,
+    warming: bool,
+    tuning: TouchParameters,
+) -> tuple[float, Response, float, bool]:
+    """The moment of touch, the response, the noise, and whether each sensor needs its own base.
+
+    A base is the level that a sensor climbs from. It takes off earlier heat and the sensor's offset
+    alike. On a board it is always worth having, if the board was read before the touch.
+    """
+
+    def fit(noise_c: float, own_bases: bool) -> tuple[float, Response]:
+        return fit_response(readings, seen_s, room_c, noise_c, tuning, own_bases)
+
+    if not warming:
+        return *fit(noise_c, own_bases=False), noise_c, False
+    before_c = _noise_between_readings_c(readings.until(seen_s - tuning.jump_s), tuning)
+    if before_c < np.inf:
+        start_s, response = fit(before_c, own_bases=True)
+        if response.tied(tuning) > MOSTLY_TIED:
+            return start_s, response, min(noise_c, before_c), True
+    start_s, response = fit(noise_c, own_bases=False)
+    before, steps_c = readings.until(start_s), _noise_between_readings_c(readings, tuning)
+    if noise_c > _OFFSET_NOISES * steps_c and len(before.sensors) < SENSORS:
+        return *fit(steps_c, own_bases=True), steps_c, True  # offsets that were never read bare
+    warm = _highest(before, before.celsius, tuning) > room_c + tuning.least_rise_sigmas * noise_c
+    on_a_warm_board = warm and response.tied(tuning) > MOSTLY_TIED
+    if on_a_warm_board or _has_leftover(readings, start_s, response, room_c, noise_c, tuning):
+        return *fit(noise_c, own_bases=True), noise_c, True
+    return start_s, response, noise_c, False
 
 
 def runs(sensors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -115,8 +139,8 @@ def _background(readings: Readings, tuning: TouchParameters) -> tuple[float, flo
     return float(room_c), float(max(room_c - low_c, tuning.least_noise_c))
 
 
-def _roughness_c(readings: Readings, tuning: TouchParameters) -> float:
-    """How far a cool sensor stands from its neighbours, as a standard deviation.
+def _roughness_c(readings: Readings, tuning: TouchParameters) -> float | None:
+    """The standard deviation of cool sensors from their neighbours, if enough were read.
 
     A board stays faintly warm for minutes, and `_background` takes that for noise. But such heat is
     smooth, while noise and the sensors' own errors are not.
@@ -128,19 +152,19 @@ def _roughness_c(readings: Readings, tuning: TouchParameters) -> float:
     known = np.flatnonzero(np.isfinite(map_c - around_c))
     coolest = known[np.argsort(around_c[known])[: len(known) // 4]]
     if len(coolest) < _LEAST_COOL_SENSORS:
-        return np.inf
+        return None
     apart_c = (map_c - around_c)[coolest]
     deviation_c = 1.4 * float(np.median(np.abs(apart_c - np.median(apart_c))))
     return max(deviation_c, tuning.least_noise_c)
 
 
 def _noise_between_readings_c(readings: Readings, tuning: TouchParameters) -> float:
-    """The median step between one sensor's readings, which is about the noise of each."""
+    """The noise of a reading, from the smaller steps between readings, since some sensors climb."""
     soon_after = (np.diff(readings.sensors) == 0) & (np.diff(readings.seconds) < _SOON_S)
     steps_c = np.diff(readings.celsius)[soon_after]
     if len(steps_c) < tuning.least_sensors:
         return np.inf
-    return max(float(np.median(np.abs(steps_c))), tuning.least_noise_c)
+    return max(float(np.quantile(np.abs(steps_c), 0.25)) / _QUARTILE_STEP, tuning.least_noise_c)
 
 
 def _rises_c(readings: Readings) -> np.ndarray:

@@ -4,7 +4,15 @@ from collections import deque
 
 import numpy as np
 
-from heatprint.plate.contact import (FREE_COOLING_PER_S, MEMORY_S, REQUEST_S, Contact, cooling_c_per_s, is_cool, landing)
+from heatprint.plate.contact import (
+    FREE_COOLING_PER_S,
+    MEMORY_S,
+    REQUEST_S,
+    Contact,
+    cooling_c_per_s,
+    is_cool,
+    landing,
+)
 from heatprint.plate.geometry import SENSORS
 from heatprint.plate.order import ROUND, SENTINELS, sentinels_c
 from heatprint.plate.readings import PulseSamples, Readings

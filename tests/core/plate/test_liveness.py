@@ -90,9 +90,7 @@ def test_owners_pass_on_heat_alone(without_pulse, rng, queue):
         earlier = live(Person.random(99), rng) if queue else None
         return heat_only(record(live(person, rng), rng, 3, BOARD, earlier=earlier))
 
-    # These recordings hold no reading of the earlier heat, which costs a small site some owners.
-    passed = sum(verdict.accepted for verdict in verdicts(without_pulse, touch))
-    assert passed >= len(PEOPLE) - queue
+    assert all(verdict.accepted for verdict in verdicts(without_pulse, touch))
 
 
 def test_the_owners_heat_in_the_board_lets_no_stranger_in(without_pulse, rng):
@@ -159,6 +157,16 @@ def test_a_cast_cannot_be_enrolled(placements, rng):
     assert extract_reference(RISE, patterned) == Unsuitable("not_live")
     assert extract_reference(RISE, even) == Unsuitable("not_live")
     for own in placements[0][0], heat_only(placements[0][0]):
+        assert not isinstance(extract_reference(RISE, own), Unsuitable)
+
+
+@pytest.mark.parametrize("kind", ["gelatin", "cooled-silicone", "water-glove"])
+def test_uneven_contact_does_not_get_a_cast_enrolled_without_a_pulse_sensor(rng, kind):
+    for person in PEOPLE[:2]:
+        visit = replace(Visit.random(rng), uneven_contact=0.25)
+        things = FAKES[kind](person, visit, rng), hand(person, visit)
+        fake, own = (record(one, rng, 3, replace(BOARD, pulse=None), 1.0) for one in things)
+        assert extract_reference(RISE, fake) == Unsuitable("not_live")
         assert not isinstance(extract_reference(RISE, own), Unsuitable)
 
 

@@ -108,9 +108,10 @@ def test_offsets_are_learned_from_the_readings_before_the_touch(site, rng):
     assert passes(site(lambda p: drifted(p + 100))) == 0
 
 
-def test_offsets_as_wide_as_the_smallest_rise_are_learned_too(site, rng):
+@pytest.mark.parametrize("touch_s", [1.5, 0.0])
+def test_offsets_as_wide_as_the_smallest_rise_are_learned_too(site, rng, touch_s):
     def drifted(person):
-        recording = record(touch(person, rng), rng, 18, FAST, 1.5)
+        recording = record(touch(person, rng), rng, 18, FAST, touch_s)
         return Recording(recording.celsius + rng.normal(0, 0.3, SHAPE), recording.seconds)
 
     assert passes(site(drifted)) >= PEOPLE - 3
@@ -205,7 +206,7 @@ def test_one_enrolled_person_works_and_errs_toward_rejecting(references, rng, ca
     assert {verdict.score.basis for verdict in owner} == {"prior"}
 
 
-def test_captures_that_hardly_differ_tighten_the_prior_and_none_loosen_it(references, rng):
+def test_captures_that_hardly_differ_tighten_the_prior_and_discordant_ones_leave_it(references, rng):
     unmoved = touch(0, rng)
     steady = [RISE.extract(record(unmoved, rng)) for _ in range(3)]
     assert Model.fit(RISE, [steady]).calibration.prior.distances < RISE.prior.scaled(0.9).distances

@@ -65,6 +65,8 @@ class Rise(PlateMethod[RiseMap, Discriminant, PlateTemplate]):
         ]
         tuning = self.parameters.comparison
         share = float(np.median(floors)) / tuning.usual_floor if floors else 1.0
+        if share > tuning.discordant_floor:
+            return self.prior
         factor = np.clip(min(share, share**0.5), tuning.tightest_prior, tuning.loosest_prior)
         return self.prior.scaled(float(factor))
 
