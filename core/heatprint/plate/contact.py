@@ -26,7 +26,7 @@ _FIRST_PULSE_LOOK_S = 1.2  # no pulse shows sooner, so an earlier look would onl
 _FIRST_WARM_LOOK_S = 1.9  # until then, earlier heat drowns the skin's pattern and a cast may pass
 _COMPLETE_S, _LONGEST_S = 4.5, 9.5  # on a cool plate that was read twice, and on any other
 _SCANS = 32  # readings of one sensor that a capture holds, at most
-_KEPT_AGES = (1, 2, 3, 4, 8, 12)  # of the requests before a touch, counting back
+_KEPT_AGES = (1, 2, 3, 4, 5, 6, 8, 12)  # of the requests before a touch, counting back
 
 
 def is_cool(excess_c: np.ndarray, cooling_per_s: float, slack: float = 1.0) -> bool:

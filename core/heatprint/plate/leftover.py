@@ -12,7 +12,7 @@ from heatprint.plate.touch import MOSTLY_TIED, Touch, runs
 
 _STEP_S = 1.0
 _LEAST_CREEP_C_PER_S = 0.01
-_STEADY_S = 0.8  # in so short a time, a bare board hardly changes
+_AGREEING_NOISES = 3.0
 _FASTEST_PER_S = (0.3, 0.12)  # cooling and leak: beyond these, one step would overshoot
 _FALL_SPREAD, _GREATEST_LOG_FALL = 1 / 30, 1.2  # of each term of the fall's cubic, and of their sum
 _FALL_ERROR = 0.6  # as a share of the fall, which depends on how well the last hand touched there
@@ -59,10 +59,11 @@ def _in_the_board(touch: Touch, parameters: LeftoverParameters) -> Leftover:
     """
     sensors, _, seconds = touch.readings
     before = touch.readings.until(touch.start_s - parameters.doubtful_s)
-    map_c, fall_c = np.full(SENSORS, np.nan), np.zeros(SENSORS)
+    map_c, (fall_c, noise_c) = np.full(SENSORS, np.nan), np.zeros((2, SENSORS))
     if len(before.sensors):
         last = Readings(*(values[runs(before.sensors)[1]] for values in before))
-        map_c[last.sensors] = _lately_c(before, last) - touch.room_c
+        lately_c, noise_c[last.sensors] = _lately_c(before, touch.noise_c)
+        map_c[last.sensors] = lately_c - touch.room_c
         too_high = _still_to_fall(map_c, last.sensors, touch.start_s - last.seconds)
         fall_c[last.sensors] = map_c[last.sensors] * (1 - 1 / too_high)
     unread, map_c = np.isnan(map_c), filled(map_c - fall_c, rounds=2, otherwise=np.nan)
@@ -71,7 +72,7 @@ def _in_the_board(touch: Touch, parameters: LeftoverParameters) -> Leftover:
     error_c = np.where(
         unread,
         parameters.board_unread_error * map_c[NEIGHBOURS].std(axis=0),
-        np.hypot(touch.noise_c, _FALL_ERROR * fall_c),
+        np.hypot(noise_c, _FALL_ERROR * fall_c),
     )
     base_c, held_s = map_c[sensors], np.maximum(seconds - touch.start_s, 0)
     untouched_c = base_c * np.exp(-parameters.board_cooling_per_s * held_s)
@@ -93,7 +94,7 @@ def _beside_the_hand_c(touch: Touch, parameters: LeftoverParameters) -> np.ndarr
     level_c[sensors[firsts]] = excess_c[firsts]
     again = lasts > firsts
     climbs_c, spans_s = (v[lasts[again]] - v[firsts[again]] for v in (excess_c, seconds))
-    creep_c_per_s[sensors[firsts[again]]] = climbs_c / np.maximum(spans_s, _STEADY_S)
+    creep_c_per_s[sensors[firsts[again]]] = climbs_c / np.maximum(spans_s, _STEP_S)
     level_c, creep_c_per_s = filled(level_c), smoothed(filled(creep_c_per_s))
     under_hand = level_c > level_c.max() / 2
     usual_c_per_s = max(float(np.median(creep_c_per_s[under_hand])), _LEAST_CREEP_C_PER_S)
@@ -101,14 +102,13 @@ def _beside_the_hand_c(touch: Touch, parameters: LeftoverParameters) -> np.ndarr
     return np.asarray(bare * level_c)
 
 
-def _lately_c(before: Readings, last: Readings) -> np.ndarray:
-    """The mean of each sensor's last few readings, which on a fast plate is steadier than one."""
+def _lately_c(before: Readings, noise_c: float) -> tuple[np.ndarray, np.ndarray]:
+    """The mean of those readings of each sensor that agree with its last, and the mean's error."""
     firsts, lasts = runs(before.sensors)
-    late = before.seconds > np.repeat(last.seconds, lasts - firsts + 1) - _STEADY_S
-    sums_c, counts = (
-        np.add.reduceat(values, firsts) for values in (late * before.celsius, 1 * late)
-    )
-    return np.asarray(sums_c / counts)
+    last_c = np.repeat(before.celsius[lasts], lasts - firsts + 1)
+    agrees = (np.abs(before.celsius - last_c) < _AGREEING_NOISES * noise_c).astype(float)
+    sums_c, counts = (np.add.reduceat(v, firsts) for v in (agrees * before.celsius, agrees))
+    return sums_c / counts, noise_c / np.sqrt(counts)
 
 
 def _still_to_fall(map_c: np.ndarray, read: np.ndarray, ago_s: np.ndarray) -> np.ndarray:

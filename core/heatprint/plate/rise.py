@@ -54,6 +54,7 @@ class PlacedReadings(NamedTuple):
     held_s: np.ndarray  # since the touch
     rise: np.ndarray
     variance: np.ndarray
+    base_error: np.ndarray  # the part of its error that all of a sensor's readings share
     leftover: np.ndarray
     amplification: np.ndarray
     contrast_c: float  # how far above the room full contact would take a free sensor
@@ -100,6 +101,7 @@ def place_readings(
         held_s=seconds - touch.start_s,
         rise=(excess_c - remains_c) / (contrast_c * climbed),
         variance=noise**2 + mistiming**2 + parameters.least_error**2,
+        base_error=error_c / span_c,
         leftover=untouched_c / span_c,
         amplification=1
         + parameters.amplified_share * ((contrast_c * climbed / span_c).clip(1, 5) - 1),
@@ -128,7 +130,9 @@ def fit_rise_map(
     leverage = weight * mean((age - mean_age[sensors]) ** 2)
     growth = weight * mean((age - mean_age[sensors]) * placed.rise) / (leverage + 1)
     rise = (mean_rise / gain).clip(-1, 3).astype(np.float16)
-    precision = (np.sqrt(weight) * gain).astype(np.float16)
+    repeated = 1 - 1 / np.maximum(np.bincount(sensors, minlength=SENSORS), 1)
+    shared = repeated * mean(placed.base_error) ** 2  # which no number of readings averages out
+    precision = (np.sqrt(weight / (1 + weight * shared)) * gain).astype(np.float16)
     fingers = rise[_FINGERS & (precision > 1)]
     fingers_c = placed.contrast_c
     if len(fingers) > parameters.least_touched:
