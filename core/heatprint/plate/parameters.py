@@ -67,9 +67,7 @@ class RiseParameters(_Group, frozen=True):
     least_error: float = 0.01  # of one reading, from unequal sensors (simulator)
     touched_rise: float = 0.4  # above this, a sensor is under the hand (simulator)
     least_touched: int = 30  # sensors: fewer is not a hand (physics)
-    tied_reach: float = (
-        0.5  # the share of a free sensor's climb that one on a board shows (physics)
-    )
+    tied_reach: float = 0.35  # of a free sensor's climb, that one on a board shows (physics)
     least_contrast_c: float = 1.5  # above the room, at a free sensor: less is no map (simulator)
     least_fingers_c: float = 0.7  # the same for the fingers alone (simulator)
     clear_contrast_c: float = 5.0  # below this an owner may score as a stranger does (simulator)
@@ -121,7 +119,7 @@ class ComparisonParameters(_Group, frozen=True):
     covered_share: float = 0.33  # of the sensors near an outline must be read (simulator)
     usual_floor: float = 0.028  # template to nearest reference, as for the prior (simulator)
     tightest_prior: float = 0.7  # how far a lower floor may shrink the prior (simulator)
-    loosest_prior: float = 1.12  # and how far a higher one may widen it (simulator)
+    loosest_prior: float = 1.2  # and how far a higher one may widen it (simulator)
     discordant_floor: float = 1.7  # times the usual: above this, references disagree (simulator)
 
 

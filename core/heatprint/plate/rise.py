@@ -154,7 +154,8 @@ def fit_rise_map(
         touched_s=(touch.start_s, float(touch.readings.seconds.max())),
         free=(1 - touch.tied) * math.exp(-2 * missed_lags**2),
         faint=placed.contrast_c < parameters.clear_contrast_c
-        or fingers_c < parameters.clear_fingers_c,
+        or fingers_c < parameters.clear_fingers_c
+        or touch.skin_contrast_c < parameters.ample_fingers_c,
         cool_fingers=fingers_c < parameters.ample_fingers_c,
         amplification=(1 + mean(placed.amplification - 1)).astype(np.float16)
         if touch.leftover

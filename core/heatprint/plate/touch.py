@@ -15,7 +15,7 @@ MOSTLY_TIED = 0.5  # above this, earlier heat is taken to lie in a board
 _LEAST_SKIN_CONTRAST_C = 2.0
 _LEAST_COOL_SENSORS = 30  # to measure the noise by
 _SOON_S = 1.0  # in so short a time, a step between readings is mostly noise
-_OFFSET_NOISES = 2  # sensors that stand this many times their noise apart have offsets
+_OFFSET_NOISES = 1.5  # sensors that stand this many times their noise apart have offsets
 _QUARTILE_STEP = 0.45  # a quarter of the steps are smaller than this many standard deviations
 _DEFAULTS = TouchParameters()
 

@@ -22,6 +22,7 @@ _IDLE_SENSORS, _TOUCH_SENSORS = 42, 54  # at least, in a request, beside the sen
 _COOLED_S, _DRIFT_S = 240.0, 120.0  # idle time before drift is followed, and how slowly
 _KEPT_ROUNDS = 1.35  # in scans' time: a whole round, its sentinels, and the wait to notice a touch
 _COOL_SLACK = 1.2  # so that a hand which was called to a cool plate is not found on a warm one
+_KEPT_COOLING = 0.8  # at least, a few seconds on
 _LEARNED_SHARE = 0.2  # of what one request says about the cooling
 _FALLEN_BACK_S = 8.0  # after a lift, by when only the slow cooling is left
 _PULSE_REQUESTS = 4  # whose samples are kept from before a touch is noticed
@@ -43,7 +44,7 @@ class PlateWatch:
         self._contact: Contact | None = None
         self._number = 0
         self._quiet_since_s = np.inf
-        self._cooling_per_s = FREE_COOLING_PER_S
+        self._cooling_per_s = 0.0  # until the plate has been seen to cool
 
     @property
     def cool(self) -> bool:
@@ -111,7 +112,7 @@ class PlateWatch:
         fallen_back = request.seconds[-1] - self._quiet_since_s > _FALLEN_BACK_S
         if fallen_back and not is_cool(excess_c, FREE_COOLING_PER_S):
             seen_per_s = cooling_c_per_s(self._recent) / float(np.nanmean(excess_c))
-            seen_per_s = min(seen_per_s, FREE_COOLING_PER_S)
+            seen_per_s = min(_KEPT_COOLING * seen_per_s, FREE_COOLING_PER_S)
             self._cooling_per_s += _LEARNED_SHARE * (seen_per_s - self._cooling_per_s)
 
     def _follow_drift(self, request: Readings) -> None:

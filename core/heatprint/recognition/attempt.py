@@ -1,7 +1,8 @@
 """From a hand to a verdict: the comparison, the liveness check, and when to decide.
 
 A door may look at one hand several times while it rests on the sensor. Every look is another chance
-for a stranger, so the looks share one false-match rate, and each must score higher for it.
+for a stranger, so each must score higher. But all of them see the same placement, so together they
+are worth little more than one chance, and they are charged as two.
 """
 
 from collections.abc import Mapping, Sequence
@@ -21,7 +22,7 @@ from heatprint.recognition.sensor import (
     sensor_for,
 )
 
-_EARLY_SHARES, _LAST_SHARE = (0.25, 0.125, 0.125), 0.5  # together, one attempt's allowance
+_LOOK_SHARE = 0.5  # of an attempt's false-match rate; tests/benchmarks/door.py checks that it holds
 
 
 class Verdict(msgspec.Struct, frozen=True):
@@ -161,10 +162,8 @@ class Attempt:
             return None
         self._stage = presentation.stage
         probe = Probe(self._model, presentation.capture, self._threshold)
-        share = _LAST_SHARE if last else _EARLY_SHARES[self._stage - 1]
-        verdict = probe.verdict(
-            self._candidates, share if self._decides_early else 1, not presentation.complete
-        )
+        share = _LOOK_SHARE if self._decides_early else 1.0
+        verdict = probe.verdict(self._candidates, share, not presentation.complete)
         self._matched |= verdict.score is not None and verdict.score.points >= self._threshold
         if verdict.accepted and verdict.liveness != "passed":
             verdict = msgspec.structs.replace(verdict, accepted=False, reason="not_live")

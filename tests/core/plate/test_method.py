@@ -206,7 +206,9 @@ def test_one_enrolled_person_works_and_errs_toward_rejecting(references, rng, ca
     assert {verdict.score.basis for verdict in owner} == {"prior"}
 
 
-def test_captures_that_hardly_differ_tighten_the_prior_and_discordant_ones_leave_it(references, rng):
+def test_captures_that_hardly_differ_tighten_the_prior_and_discordant_ones_leave_it(
+    references, rng
+):
     unmoved = touch(0, rng)
     steady = [RISE.extract(record(unmoved, rng)) for _ in range(3)]
     assert Model.fit(RISE, [steady]).calibration.prior.distances < RISE.prior.scaled(0.9).distances

@@ -1,15 +1,18 @@
 """The plate's watch and the attempt, through the real driver on the emulator's own clock."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from heatprint.methods import method_named
 from heatprint.plate.geometry import POSITIONS_MM
 from heatprint.recognition.model import Model
+from heatprint.simulation.board import Board
 from heatprint.simulation.fakes import FAKES
 from heatprint.simulation.hands import Person, Visit
 from heatprint.simulation.plate import PlateSettings, hand, record
-from tests.edge.doorway import FAST_PLATE, PAPER_PLATE, accepted, doorway
+from tests.edge.doorway import FAST_PLATE, PAPER_PLATE, Doorway, UnwiredPlate, accepted, doorway
 
 RISE = method_named("rise")
 SLOW_TO_COOL = PlateSettings(lag_s=6.0, cooling_s=40.0, leak_per_s=0.015)
@@ -52,6 +55,18 @@ def test_a_touch_is_one_presentation_from_landing_to_lift(door, touch):
     assert [presentation.lifted for presentation in seen] == [False] * (len(seen) - 1) + [True]
     assert held[-1].complete and held[-1].cool and held[-1].stage == 3
     assert seen[-1].held_s == pytest.approx(12.0, abs=0.7)
+
+
+def test_a_board_that_a_queue_has_warmed_shows_no_hand_as_it_cools():
+    plate = UnwiredPlate(replace(FAST_PLATE, board=Board()), seed=0)
+    door = Doorway(plate, plate)
+    for _ in range(3):
+        plate.touch(FAKES["metal"](OWNER, Visit.random(rng := np.random.default_rng(0)), rng))
+        plate.jump(30.0)
+        door.wait(1.0)
+        plate.lift()
+        door.wait(2.0)
+        assert door.wait(20.0) == []
 
 
 @pytest.mark.parametrize("door", [PAPER_PLATE, FAST_PLATE, SLOW_TO_COOL], indirect=True)
