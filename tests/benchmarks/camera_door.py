@@ -2,6 +2,7 @@
 
 import sys
 import time
+from collections import Counter
 from itertools import cycle, islice, product
 from pathlib import Path
 
@@ -33,7 +34,7 @@ from tests.edge.camera_doorway import (
 
 METHOD = method_named(BEST["camera"])
 # Nothing was tuned on these people, or on this camera, which is further off and noisier.
-FIRST_PERSON = 5_000_000
+FIRST_PERSON = 6_000_000
 CAMERA = CameraSettings(mm_per_pixel=2.35, noise_c=0.055, pattern_c=0.035, blur_px=0.68)
 FRESH_NOISES_C = (0.02, 0.05, 0.1, 0.3)
 GAPS_S = np.arange(0.7, 1.5, 0.145)  # between a film's movements, at several points of a frame
@@ -86,10 +87,12 @@ def owners(site, tries, newcomer=False):
         times_s.append(outcome.presentation.held_s + verdicts_s[-1])
         replayed.append(outcome.presentation.capture.cues.seen_before)
         films.append((np.array(outcome.frames, np.float16), template))
+    failed = [name for each in verdicts for name, x in each.liveness_checks.items() if x < 0]
     return films, {
         "tries": tries,
         "pass_rate": share(verdict.accepted for verdict in verdicts),
         "live_reject_rate": share(verdict.liveness != "passed" for verdict in verdicts),
+        "failed checks": dict(Counter(failed)),
         "taken_for_a_replay": share(replayed),
         "decision_s": float(np.median(times_s)),
         "of which CPU": float(np.median(verdicts_s)),

@@ -8,14 +8,14 @@ them off straight.
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from heatprint.camera.alignment import refined, searched
-from heatprint.camera.curling import curled_mm2
+from heatprint.camera.curling import shortening
 from heatprint.camera.silhouettes import (
     AHEAD_OF_THUMB,
     HAND_ENDS_MM,
@@ -45,7 +45,8 @@ _MOST_INTRUDING = 0.12  # of the hand's surroundings, newly as warm as skin
 _MOST_JOINED_CELLS = 8  # of those, that are warm and joined to the fingers
 
 
-class _Explanation(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class _Explanation:
     """A motion of the whole hand, and what still differs from the open hand once it is undone."""
 
     motion: np.ndarray
@@ -76,10 +77,11 @@ def articulated_mm2(hand: OpenHand, sighting: Sighting) -> float:
 
     tracked = silhouette(np.eye(3))
     nearer = refined(hand.silhouette, tracked, hand.steady, cv2.MOTION_AFFINE, np.eye(3))
-    upright = [m for m in (np.eye(3), nearer.motion) if _tilt(sighting.placing @ m) < _MOST_TILT]
+    motions = np.eye(3), nearer.motion
+    upright = [explained(m) for m in motions if _tilt(sighting.placing @ m) < _MOST_TILT]
     if not upright:
         return 0.0
-    palm = min(map(explained, upright), key=lambda each: each.palm_misfit)
+    palm = min(upright, key=lambda each: each.palm_misfit)
     skin = (hand.fingers | PALM) & (hand.silhouette > 0.5)
     if (
         palm.palm_misfit > _MOST_PALM_MISFIT
@@ -89,23 +91,24 @@ def articulated_mm2(hand: OpenHand, sighting: Sighting) -> float:
         return 0.0
 
     def if_covered_mm2(each: _Explanation) -> float:
+        """What a cover leaves unexplained. A straight cut shows one, however the palm fits."""
+        fits = each.palm_misfit < palm.palm_misfit + _WORSE_PALM
+        plausible = each in upright or (fits and each.length < _MOST_LENGTHENING * palm.length)
         uncut_mm2 = each.filled_mm2
         if uncut_mm2 < LEAST_MOVED_MM2:
-            uncut_mm2 = max(uncut_mm2, curled_mm2(hand, shares, sighting.placing @ each.motion))
-        return min(_VACATED_WEIGHT * each.vacated_mm2, uncut_mm2)
+            ends = shortening(hand, shares, sighting.placing @ each.motion)
+            if ends.is_cut:
+                return uncut_mm2
+            uncut_mm2 = max(uncut_mm2, ends.curled_mm2)
+        return min(_VACATED_WEIGHT * each.vacated_mm2, uncut_mm2) if plausible else np.inf
 
-    if (moved_mm2 := if_covered_mm2(palm)) < LEAST_MOVED_MM2:
+    if (moved_mm2 := min(map(if_covered_mm2, upright))) < LEAST_MOVED_MM2:
         return moved_mm2
-    rigid = [palm, *map(explained, _rigid_motions(hand, tracked))]
-    least_misfit = min(each.palm_misfit for each in rigid)
-    for each in rigid:
-        # Closed fingers can be stretched over the open ones, but the palm then fits badly.
-        if each.palm_misfit < 2 * least_misfit + _WORSE_PALM / 2:
-            moved_mm2 = min(moved_mm2, max(each.vacated_mm2, each.filled_mm2))
-        fits = each.palm_misfit < palm.palm_misfit + _WORSE_PALM
-        if fits and each.length < _MOST_LENGTHENING * palm.length:
-            moved_mm2 = min(moved_mm2, if_covered_mm2(each))
-    return moved_mm2
+    rigid = list(map(explained, _rigid_motions(hand, tracked)))
+    # Closed fingers can be stretched over the open ones, but the palm then fits badly.
+    most_misfit = 2 * min(each.palm_misfit for each in (palm, *rigid)) + _WORSE_PALM / 2
+    bare_mm2 = [max(e.vacated_mm2, e.filled_mm2) for e in rigid if e.palm_misfit < most_misfit]
+    return min([moved_mm2, *bare_mm2, *map(if_covered_mm2, rigid)])
 
 
 def _tilt(placing: np.ndarray) -> float:

@@ -1,9 +1,8 @@
 """Asking a hand to close and open at random moments, until a film would hardly have kept time.
 
-The responses are weighed by how much likelier their delays are from somebody who follows the cues
-than from a film, which cannot know when they come. Quick, even responses end the challenge after
-two cues. Slow or uneven ones only make it longer, but must then show more, because every further
-cue is a further chance for a film.
+Two responses with the usual delays end the challenge. Slow or uneven ones only make it longer: all
+the delays are then weighed by how much likelier they are from somebody who follows the cues than
+from a film, which cannot know when they come.
 """
 
 import math
@@ -18,8 +17,11 @@ _LATER_WAIT_S = 2.5  # each later cue comes at a uniformly random moment within 
 _LONGEST_FRAME_S = 0.125
 _PATIENCE_S = 3.0  # for a response
 MOST_CUES = 9
-# The likelihood ratios that pass after two cues and after more, and that is beyond recovery.
-_ENOUGH_AT_FIRST, _ENOUGH_LATER, _HOPELESS = 7.5, 25.0, 1e-4
+# How far the mean of the first two delays may be from the usual, and so may their difference. Cues
+# fall on frames, and at nine a second this lets a film fit only four of some 110 pairs of waits.
+_TOLERANCE_S = 0.11
+_CLOSING_LAG_S = 0.025  # a closing shows this much later than an opening
+_ENOUGH, _HOPELESS = 25.0, 1e-4  # the likelihood ratios that end a longer challenge
 
 # A delay runs from the cue to early in the movement, and includes the camera's own. Its logarithm
 # is normal about the person's pace. The pace and the spread are learned as they respond.
@@ -33,9 +35,12 @@ _FALSE_START_DENSITY_PER_S = 0.02
 
 
 def cue_margin(delays_s: Sequence[float]) -> float:
-    """The natural logarithm of the evidence in these delays over what is needed: 0 is enough."""
-    enough = _ENOUGH_AT_FIRST if len(delays_s) == 2 else _ENOUGH_LATER
-    return math.log(_likelihood_ratio(delays_s) / enough)
+    """How well these delays keep time with the cues: 0 or more is enough."""
+    if len(delays_s) != 2:
+        return math.log(_likelihood_ratio(delays_s) / _ENOUGH)
+    closing_s, opening_s = delays_s
+    errors_s = (closing_s + opening_s) / 2 - _USUAL_PACE_S, closing_s - opening_s - _CLOSING_LAG_S
+    return 1 - max(map(abs, errors_s)) / _TOLERANCE_S
 
 
 def _likelihood_ratio(delays_s: Sequence[float]) -> float:

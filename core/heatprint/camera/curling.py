@@ -21,7 +21,8 @@ _SIDE_SHARE = 0.75  # of the way from a finger's axis to its edge, where its end
 _LEAST_CURL_MM = 6.0
 _ROUND_SHARE = 0.55  # of the open fingertip's bulge, that a curled one keeps
 _LEAST_BULGE_MM = 1.0
-_LEAST_CURLED_FINGERS = 2
+_STRAIGHT_SHARE = 0.25
+_SEVERAL = 2  # fingers
 _FINGER_WIDTH_MM = 17.0
 
 
@@ -32,18 +33,25 @@ class _End(NamedTuple):
     bulge_mm: float = np.nan  # how much further the axis reaches than the two sides do
 
 
-def curled_mm2(hand: OpenHand, shares: np.ndarray, placing: np.ndarray) -> float:
-    """The area that round tips have drawn back over, or 0 unless several have.
+class Shortening(NamedTuple):
+    curled_mm2: float  # that round tips have drawn back over, or 0 unless several have
+    is_cut: bool  # whether several fingers end in a straight edge
+
+
+def shortening(hand: OpenHand, shares: np.ndarray, placing: np.ndarray) -> Shortening:
+    """How the fingers that look shorter than at first now end.
 
     `shares` is a frame on a scale from 0 for the background to 1 for the palm.
     """
-    curls_mm, first = [], (hand.frame - hand.background) / hand.contrast
+    curls_mm, cuts, first = [], 0, (hand.frame - hand.background) / hand.contrast
     for number in hand.digits.keys() - {0}:
         was, now = _end(hand, number, first, hand.placing), _end(hand, number, shares, placing)
-        is_round = now.bulge_mm > max(_LEAST_BULGE_MM, _ROUND_SHARE * was.bulge_mm)
-        if is_round and now.depth_mm - was.depth_mm > _LEAST_CURL_MM:
-            curls_mm.append(now.depth_mm - was.depth_mm)
-    return _FINGER_WIDTH_MM * sum(curls_mm) if len(curls_mm) >= _LEAST_CURLED_FINGERS else 0.0
+        if (curl_mm := now.depth_mm - was.depth_mm) > _LEAST_CURL_MM:
+            cuts += bool(abs(now.bulge_mm) < _STRAIGHT_SHARE * was.bulge_mm)
+            if now.bulge_mm > max(_LEAST_BULGE_MM, _ROUND_SHARE * was.bulge_mm):
+                curls_mm.append(curl_mm)
+    curled_mm2 = _FINGER_WIDTH_MM * sum(curls_mm) if len(curls_mm) >= _SEVERAL else 0.0
+    return Shortening(curled_mm2, cuts >= _SEVERAL)
 
 
 def _end(hand: OpenHand, number: int, shares: np.ndarray, placing: np.ndarray) -> _End:
