@@ -23,7 +23,7 @@ def signs_of_life(
     not_skin: Sequence[str] = (),
     points: tuple[float, float] | None = None,
 ) -> LivenessResult:
-    """Each check gives the logarithm of what was found over what is needed, and all must hold.
+    """Each check gives a margin, which is 0 where it is just met, and all must hold.
 
     `not_skin` names the checks of temperature that failed, which reject even a motionless hand.
     `points` are the scores of the whole footage, if it matched, and of the hand that moved.
