@@ -30,6 +30,7 @@ _POWER_BEYOND_MEDIAN = 4  # how fast points fall to 0 for distances that most st
 _LEAST_LOG_STEP = 0.02  # between quantiles: ties would make the score infinitely steep
 _PRIOR_SLOPE_PAIRS = 20  # the prior's tail slope weighs as much as this many pairs of people
 _COUNTED_RATES = (0.002, 0.2)  # the deepest rate that is counted lies between these
+_TAIL_SHARE = 0.3  # of the distances, at most, give the tail's slope: the rest spread more widely
 _SAME_HAND_WITHIN = 1.1  # times the prior's 1-in-1,000 distance
 _SAME_HAND_GAP = 1.25  # and the next pair is at least this many times as far
 
@@ -150,7 +151,7 @@ def _quantiles(
     """
     shares = np.cumsum(weights + 1e-9)
     deepest = float(np.clip(_PAIRS_IN_TAIL / pairs, *_COUNTED_RATES))
-    anchors = [deepest, min(10 * deepest, 0.6)]
+    anchors = [deepest, min(10 * deepest, deepest + _TAIL_SHARE)]
     *counted, low, high = logs[np.searchsorted(shares, shares[-1] * np.append(_RATES, anchors))]
     low_deviate, high_deviate = map(NormalDist().inv_cdf, anchors)
     own = (high - low) / (high_deviate - low_deviate)
