@@ -17,6 +17,7 @@ from heatprint.methods import method_named
 from heatprint.recognition.attempt import judge
 from heatprint.recognition.captures import Unsuitable
 from heatprint.recognition.model import Model
+from heatprint.recognition.sensor import extract_reference
 from heatprint.simulation.board import Board
 from heatprint.simulation.fakes import FAKES, PATTERNED_FAKES
 from heatprint.simulation.hands import Person, Visit
@@ -25,8 +26,8 @@ from heatprint.simulation.pulse import PULSE_FAKES, PulseSettings
 from tests.edge.doorway import FAST_PLATE, PAPER_PLATE, Doorway, UnwiredPlate, accepted
 
 METHOD = method_named("rise")
-FIRST_PERSON = 3_000_000  # nothing was tuned on these people
-PEOPLE = 12
+FIRST_PERSON = 4_000_000  # nothing was tuned on these people
+FIRST_SEED, PEOPLE = 200, 12
 
 
 class PlateModel(NamedTuple):
@@ -71,6 +72,7 @@ class Site:
 
     def __init__(self, door, plate, people, seed):
         self.door, self.plate, self.rng = door, plate, np.random.default_rng(seed)
+        self.placements = 0
         self.people = [self.stranger() for _ in range(people)]
         self._references = [self._enroll(person) for person in self.people]
         self.model = Model.fit(METHOD, self._references)
@@ -89,10 +91,16 @@ class Site:
         references = []
         self.rest()
         while len(references) < 3:
-            capture = self.door.capture(self.hand(person))
-            if capture and not isinstance(found := METHOD.extract(capture), Unsuitable):
-                references.append(found)
+            self.placements += 1
+            assert self.placements < 10 * PEOPLE, "somebody cannot be enrolled"
+            references += filter(None, [self.reference(self.hand(person))])
         return references
+
+    def reference(self, thing):
+        """What enrollment makes of one placement, or None if it is refused."""
+        capture = self.door.capture(thing)
+        found = capture and extract_reference(METHOD, capture)
+        return None if isinstance(found, Unsuitable) else found
 
     def stranger(self):
         return Person.random(FIRST_PERSON + int(self.rng.integers(10**9)))
@@ -191,6 +199,13 @@ def attacks(site, tries):
     }
 
 
+def enrolled_casts(site, tries):
+    """The share of placements by evenly warm or cooled casts that enrollment takes."""
+    kinds = np.resize([kind for kind in FAKES if kind not in ("room", "flat")], tries)
+    casts = (FAKES[kind](site.stranger(), site.visit(), site.rng) for kind in kinds)
+    return share(site.reference(cast) is not None for cast in casts)
+
+
 def conditions(site, rounds):
     """The share of first tries that pass, and of those told that there is too little contrast."""
     figures = {}
@@ -233,19 +248,21 @@ def share(flags):
 
 
 def at_door(name, pace, pulse, seed, quick):
-    rounds, attack_tries = (1, 1) if quick else (3, 1 if pulse else 3)
+    rounds, attack_tries = (1, 1) if quick else (5, 13)
     plate = MODELS[name]
     sensor = PulseSettings() if pulse else None
     unwired = UnwiredPlate(replace(plate.settings, sensor_s=PACES[pace], pulse=sensor), seed)
     site = Site(Doorway(unwired, unwired), plate, PEOPLE, seed)
     return {
         "people": PEOPLE,
+        "placements_to_enroll": site.placements,
         "look_ms": look_ms(site),
         **owners(site, rounds),
-        **strangers(site, 2 * rounds),
-        "queue": queue(site, 1 if quick else 2),
+        **strangers(site, 2 if quick else 25),
+        "queue": queue(site, 1 if quick else 4),
         "attacks": attacks(site, attack_tries),
-        **({"conditions": conditions(site, 1)} if pulse and pace == "fast" and not quick else {}),
+        "casts_enrolled": enrolled_casts(site, attack_tries),
+        **({"conditions": conditions(site, 3)} if pulse and pace == "fast" and not quick else {}),
     }
 
 
@@ -261,20 +278,20 @@ def summary(doors):
         "worst_attack_rate": max(rates[kind] for kind in rates.keys() - BEYOND_TARGETS),
         "live_reject_rate": max(door["live_reject_rate"] for door in doors),
         "attack_rates": rates,
+        "casts_enrolled": float(np.mean([door["casts_enrolled"] for door in doors])),
     }
 
 
 def measure(quick):
     """A plate door (simulated people, simulated plates, liveness on, time-outs as rejects)"""
-    doors = [*product(MODELS, PACES, [True]), *product(MODELS, ["4 ms"], [False])]
-    doors.append(("uneven board", "fast", False))
+    doors = list(product(MODELS, PACES, [True, False]))
     if quick:
         doors = [
             ("board", "4 ms", True),
             ("one lag", "fast", True),
             ("uneven board", "fast", False),
         ]
-    runs = (delayed(at_door)(*door, seed, quick) for seed, door in enumerate(doors))
+    runs = (delayed(at_door)(*door, seed, quick) for seed, door in enumerate(doors, FIRST_SEED))
     found = dict(zip(doors, Parallel(n_jobs=-1)(runs), strict=True))
     with_pulse = {door: figures for door, figures in found.items() if door[2]}
 
