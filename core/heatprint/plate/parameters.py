@@ -118,8 +118,8 @@ class ComparisonParameters(_Group, frozen=True):
     usual_edges: float = 0.88  # of a template's edge energy: less is blurred (simulator)
     covered_share: float = 0.33  # of the sensors near an outline must be read (simulator)
     usual_floor: float = 0.028  # template to nearest reference, as for the prior (simulator)
-    tightest_prior: float = 0.7  # how far a lower floor may shrink the prior (simulator)
-    loosest_prior: float = 1.2  # and how far a higher one may widen it (simulator)
+    floors: tuple[float, ...] = (0.7, 0.9, 1.44)  # as shares of the usual (simulator)
+    prior_factors: tuple[float, ...] = (0.7, 0.98, 1.2)  # that each of those calls for (simulator)
     discordant_floor: float = 1.7  # times the usual: above this, references disagree (simulator)
 
 

@@ -55,7 +55,7 @@ class Rise(PlateMethod[RiseMap, Discriminant, PlateTemplate]):
 
         Every distance includes a floor: detail that no template catches even of its own references.
         Where the floor is low, as when hands leave smooth maps, strangers come nearer too. Where it
-        is high they stay further off, but poor references raise it too, so that counts for half.
+        is high they stay further off, but poor references raise it too, so that counts for less.
         """
         repeated = [references[:3] for references in people if len(references) > 1]
         floors = [
@@ -67,11 +67,7 @@ class Rise(PlateMethod[RiseMap, Discriminant, PlateTemplate]):
         share = float(np.median(floors)) / tuning.usual_floor if floors else 1.0
         if share > tuning.discordant_floor:
             return self.prior
-        factor = np.clip(min(share, share**0.5), tuning.tightest_prior, tuning.loosest_prior)
-        return self.prior.scaled(float(factor))
-
-    def can_refresh(self, probe: RiseMap) -> bool:
-        return is_whole_touch(probe)
+        return self.prior.scaled(float(np.interp(share, tuning.floors, tuning.prior_factors)))
 
     def fit(self, people: Sequence[Sequence[RiseMap]]) -> Discriminant:
         """Each person's first reference meets their other ones, and the previous person's."""
