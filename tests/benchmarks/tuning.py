@@ -24,7 +24,7 @@ from heatprint.simulation.study import Cohort
 from heatprint.tuning.trial import tune_study
 
 PILOT_PEOPLE, REFERENCES, PROBES = 20, 3, 3
-SEEDS = {"plate": 131, "live": 141}  # of people on whom no estimator was developed
+SEEDS = {"plate": 151, "live": 141}  # of people on whom no estimator was developed
 TRIED_ATTACKS, UNTRIED_ATTACKS = ("silicone", "gelatin"), ("cooled-gelatin",)
 COARSE = CameraSettings(rows=90, columns=120, mm_per_pixel=3.0, noise_c=0.12, blur_px=1.0)
 

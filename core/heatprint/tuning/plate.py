@@ -15,6 +15,7 @@ from msgspec.structs import asdict, replace
 from heatprint.plate.casts import has_pattern, pattern_evidence, pattern_share
 from heatprint.plate.comparison import all_modes
 from heatprint.plate.deformation import pose_modes
+from heatprint.plate.liveness import touch_checks
 from heatprint.plate.merging import merge
 from heatprint.plate.parameters import DeformationParameters, PlateParameters
 from heatprint.plate.registration import Alignment, register
@@ -44,7 +45,7 @@ def estimate(
 ) -> dict[str, float]:
     """The matcher's parameters first, since the liveness check starts from its alignment."""
     _, attacks = _claims(volunteers, defaults)
-    stopped = [pattern_evidence(*one, defaults) < defaults.liveness.heat_alone for one in attacks]
+    stopped = [_heat_evidence(one, defaults) < defaults.liveness.heat_alone for one in attacks]
     numbers = held_within(ranges, _matcher(volunteers, defaults, ranges))
     if sum(stopped) < _LEAST_SHARES:
         return numbers
@@ -143,10 +144,20 @@ def _liveness(
     fitted = held_within(
         ranges, {"liveness.owner_share": middle, "liveness.share_spread": math.sqrt(unexplained)}
     )
-    best = max(pattern_evidence(*one, with_numbers(parameters, fitted)) for one in stopped)
-    usual = parameters.liveness
-    more = best + _ATTACK_MARGIN - usual.heat_alone
+    usual, refitted = parameters.liveness, with_numbers(parameters, fitted)
+    best = max(_heat_evidence(one, refitted) for one in stopped)
+    more = max(best + _ATTACK_MARGIN - usual.heat_alone, 0)
+    passed = sum(_heat_evidence(one, refitted) >= usual.heat_alone + more for one in owners)
+    if passed < sum(_heat_evidence(one, parameters) >= usual.heat_alone for one in owners):
+        return {}  # it would refuse more owners than it spares
     return fitted | {
         "liveness.heat_alone": usual.heat_alone + more,
         "liveness.heat_alone_early": usual.heat_alone_early + more,
     }
+
+
+def _heat_evidence(claim: _Claim, parameters: PlateParameters) -> float:
+    """Of every check, since the pattern need not stop a fake that another one rules out."""
+    return pattern_evidence(*claim, parameters) + sum(
+        touch_checks(claim.probe, parameters).values()
+    )
