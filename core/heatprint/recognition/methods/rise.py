@@ -69,6 +69,9 @@ class Rise(PlateMethod[RiseMap, Discriminant, PlateTemplate]):
             return self.prior
         return self.prior.scaled(float(np.interp(share, tuning.floors, tuning.prior_factors)))
 
+    def can_refresh(self, probe: RiseMap) -> bool:
+        return is_whole_touch(probe)
+
     def fit(self, people: Sequence[Sequence[RiseMap]]) -> Discriminant:
         """Each person's first reference meets their other ones, and the previous person's."""
         people = [references for references in people if len(references) > 1][:_DISCRIMINANT_PEOPLE]
