@@ -39,6 +39,7 @@ class Comparison:
             feature_evidence(pairs, site, parameters)
             + rarity_evidence(own, rows, site, parameters)
             - withheld_evidence(probe.values, probe.softness > 0, site, self._weighing)
+            - self._weighing.hand_for_print_cost * (own.prints < rows.prints)
         )
         shares = np.isfinite(pairs.extra_variances).mean(axis=1)
         self._weights = self._weighing.outline_weight * shares**self._weighing.outline_share_power

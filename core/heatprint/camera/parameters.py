@@ -304,6 +304,9 @@ class Weighing(_Group, frozen=True):
     # 100,000, so it earns the second, gradually between these two amounts of evidence.
     print_credit: tuple[float, float] = (-3.5, 2.0)
     credited_evidence: tuple[float, float] = (6.0, 11.5)
+    # Lost by a live hand against an enrolled print. People's prints differ more than their hands
+    # do, so a site that learnt from prints takes hands to be more distinctive than they are.
+    hand_for_print_cost: float = 4.0
     # Evidence gained when the distance between the posed outlines falls by a factor of e.
     outline_weight: float = 2.0
     # That distance where it is as likely for one hand as for two, and where closer is only luck.

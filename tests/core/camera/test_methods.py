@@ -106,6 +106,15 @@ def test_prints_become_candidates_even_among_a_few_live_hands(gallery):
     assert all(person == str(i) for i, person in named.items())
 
 
+def test_a_hand_has_less_evidence_for_an_enrolled_print_than_the_print_has_for_it(references):
+    hand, mark = references["3"][0], POSED.extract(shown(3, 9, camera.trace))
+    weighing = Weighing(withheld_evidence=(0.0, 0.0, 0.0))
+    method, site = POSED.with_parameters(CameraParameters(weighing=weighing)), POSED.basis_type()
+    assert method.distances(site, hand, [Shapes([mark])]) > 1.2 * method.distances(
+        site, mark, [Shapes([hand])]
+    )
+
+
 def test_a_site_cannot_loosen_the_scale_past_what_holds_for_poor_captures(gallery):
     distance = 1.01 * POSED.loosest.distances[-1]
     loose = ScoreCalibration(POSED.prior, bound=POSED.prior.scaled(2))
