@@ -62,4 +62,7 @@ class _Main(LazyGroup):
 @click.version_option(__version__, prog_name="heatprint")
 def main() -> None:
     """Recognise people by the heat of their hand."""
+    from heatprint.cli.progress import announce_compiling  # here, so that --help stays quick
+
+    announce_compiling()
     atexit.register(gc.freeze)  # spares the search for garbage that the exit frees anyway

@@ -1,5 +1,6 @@
 """Progress on standard error: a bar on a terminal, and one line a step anywhere else."""
 
+import logging
 from collections.abc import Iterable
 from typing import TypeVar
 
@@ -18,3 +19,15 @@ def progress(items: Iterable[T], title: str, total: int) -> Iterable[T]:
         return track(items, title, total, console=console)
     warn(f"{title}...")
     return items
+
+
+def announce_compiling() -> None:
+    """From now on, say so whenever a kernel has to be compiled, which takes seconds."""
+    log = logging.getLogger("heatprint.kernels")
+    log.setLevel(logging.INFO)
+    log.handlers, log.propagate = [_Warnings()], False
+
+
+class _Warnings(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        warn(record.getMessage())

@@ -15,11 +15,13 @@ from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 from heatprint import __version__
+from heatprint.kernels.compiler import Callee, KernelCompiler
 from heatprint.support.disk import write_private
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_CALLEE_OPTIONS = {**_OPTIONS, "nopython": True, "no_cpython_wrapper": True}
 
 
 def kernel(function: F) -> F:
@@ -28,7 +30,7 @@ def kernel(function: F) -> F:
     Whatever a kernel calls must live in its folder, since that is what the cache watches. It
     may use arrays, numbers, tuples and lists; dicts and sets need a part of numba left unloaded.
     """
-    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    compiled = numba.njit(nogil=True, pipeline_class=KernelCompiler, **_OPTIONS)(function)
     with suppress(RuntimeError):  # no folder is writable: compile anew in each process
         compiled._cache = _Cache(function)
     return cast(F, compiled)
@@ -36,13 +38,13 @@ def kernel(function: F) -> F:
 
 def inner(function: F) -> F:
     """For a function that only kernels call. It compiles faster, having no Python entry."""
-    return cast(F, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(F, Callee(function, targetoptions=_CALLEE_OPTIONS.copy()))
 
 
 def leaf(function: F) -> F:
     """Like `inner`, for a hot function that makes no array and so need not count references."""
-    options = {**_OPTIONS, "no_cpython_wrapper": True, "_nrt": False, "forceinline": True}
-    return cast(F, numba.njit(**options)(function))
+    options = {**_CALLEE_OPTIONS, "_nrt": False, "forceinline": True}
+    return cast(F, Callee(function, targetoptions=options))
 
 
 class _Cache(FunctionCache):  # type: ignore[misc]
@@ -91,6 +93,6 @@ class _Files:
 @cache
 def _fingerprint(folder: Path) -> bytes:
     digest = hashlib.sha256(f"{__version__} {numba.__version__}".encode())
-    for source in [Path(__file__), *sorted(folder.glob("*.py"))]:
+    for source in sorted({*Path(__file__).parent.glob("*.py"), *folder.glob("*.py")}):
         digest.update(source.read_bytes())
     return digest.digest()

@@ -4,6 +4,7 @@ import sys
 import numba
 import pytest
 
+from heatprint.cli.progress import announce_compiling
 from heatprint.kernels import jit
 
 CALLER = """from heatprint.kernels.jit import kernel
@@ -62,3 +63,17 @@ def test_kernels_run_where_nothing_can_be_written(start, tmp_path, monkeypatch):
     assert [start(), start()] == [(1, False), (1, True)]
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "__pycache__"))
     assert [start(), start()] == [(1, False), (1, False)]
+
+
+def test_a_command_says_that_it_is_compiling_only_when_it_is(start, capsys):
+    announce_compiling()
+    start()
+    first = capsys.readouterr()
+    assert (first.out, first.err.count("\n"), "compiling" in first.err) == ("", 1, True)
+    start()
+    assert capsys.readouterr() == ("", "")
+
+
+def test_a_programs_own_numba_code_may_share_parts_with_a_kernel():
+    assert jit.kernel(lambda number: min(number, 3.0, 4.0))(5.0) == 3
+    assert numba.njit(lambda number: min(number, 3.0, 4.0))(2.0) == 2
