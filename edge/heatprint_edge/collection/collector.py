@@ -116,9 +116,8 @@ class Collector:
         if not (too_soon or presentation.complete or presentation.lifted):
             return
         self._hand_used = True
-        if too_soon or (
-            self._enrolls and not presentation.complete
-        ):  # as a door would not enroll it
+        too_short = self._enrolls and not presentation.complete  # for a door to enroll it
+        if too_soon or too_short:
             self.outcome = Outcome(Feedback(False, False, _TOO_SOON if too_soon else _TOO_SHORT))
         else:
             self._keep(presentation.capture)

@@ -21,6 +21,8 @@ _CAUSES = {  # by reason
     "low_contrast": "The hand is too cold to show. Warm it first.",
     "too_few_sensors": "Too little of the plate was covered. Lay the hand flat.",
     "no_fingers": "No open hand was seen. Spread the fingers, with all of them in view.",
+    "fingers_together": "The fingers lie too close together. Spread them.",
+    "cut_off": "Part of the hand is outside the picture. Lay it in the middle.",
     "too_small": "The hand is too small in the picture. Move the camera nearer.",
     "no_match": "It did not match.",
     "not_live": "It was not passed as live.",

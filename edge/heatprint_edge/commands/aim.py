@@ -7,8 +7,8 @@ import click
 from heatprint.cli.output import say, warn
 from heatprint.errors import BadInput
 from heatprint_edge.cli import settings_option
+from heatprint_edge.store.sole_use import sole_use
 from heatprint_edge.terminal.settings import Settings
-from heatprint_edge.terminal.status import sole_use
 
 
 @click.command()

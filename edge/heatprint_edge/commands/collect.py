@@ -17,8 +17,8 @@ from heatprint_edge.collection.folder import StudyFolder
 from heatprint_edge.collection.page import collecting_app
 from heatprint_edge.collection.station import Station
 from heatprint_edge.pages.server import listen, serve
+from heatprint_edge.store.sole_use import sole_use
 from heatprint_edge.terminal.settings import Settings
-from heatprint_edge.terminal.status import sole_use
 
 
 @click.command(context_settings={"show_default": True})

@@ -2,10 +2,11 @@
 
 import click
 
+from heatprint.cli.output import say
 from heatprint.errors import HeatprintError
 from heatprint_edge.cli import settings_option
 from heatprint_edge.terminal.settings import Settings
-from heatprint_edge.terminal.status import ask_status
+from heatprint_edge.terminal.status import tell_daemon
 
 
 @click.command()
@@ -18,7 +19,6 @@ def commission(settings: Settings) -> None:
     """
     if settings.door.output != "osdp":
         raise HeatprintError('this door has no OSDP panel: set `output = "osdp"` under [door]')
-    if not (status := ask_status(settings.state, "commission")):
-        raise HeatprintError("the daemon is not running: start it first")
-    click.echo(f"Now {status.faults.get('panel', 'the panel is connected')}.")
-    click.echo("Have the panel set its key. `heatprint edge doctor` then shows the panel as ok.")
+    status = tell_daemon(settings.state, "commission")
+    say(f"Now {status.faults.get('panel', 'the panel is connected')}.")
+    say("Have the panel set its key. `heatprint edge doctor` then shows the panel as ok.")

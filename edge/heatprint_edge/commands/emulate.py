@@ -1,12 +1,6 @@
 """`heatprint edge emulate`: a board on a pseudo-terminal, worked by lines on standard input."""
 
-import atexit
-import shlex
-import signal
-import sys
 import threading
-import time
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -15,7 +9,6 @@ from typing import Any
 import click
 import numpy as np
 
-from heatprint.cli.output import say
 from heatprint.errors import HeatprintError
 from heatprint.readers import read_capture
 from heatprint.recognition.captures import Recording
@@ -23,15 +16,13 @@ from heatprint.simulation.fakes import FAKES, PATTERNED_FAKES
 from heatprint.simulation.hands import Person, Visit
 from heatprint.simulation.plate import PlateSettings, hand
 from heatprint.simulation.pulse import PULSE_FAKES, PulseSettings
-from heatprint.wire.door_board import Prompt
 from heatprint_edge.drivers.link import load_key, save_key
 from heatprint_edge.emulators.door_board import DoorEmulator
+from heatprint_edge.emulators.narration import cue_of, narrate
 from heatprint_edge.emulators.plate import PlateEmulator
 from heatprint_edge.emulators.serial_board import SerialBoard
+from heatprint_edge.emulators.typed_commands import Commands, obey_until_stopped
 
-_Commands = dict[str, Callable[..., object]]
-
-_CUE_SUFFIX = ".close-hand"
 _LONGEST_WAIT_S = 300  # well within one turn of the plate's ticks
 
 _port = click.argument("port", type=click.Path(dir_okay=False, path_type=Path))
@@ -90,7 +81,7 @@ def plate(
         thing = fakes[kind](*arrive(person), rng)
         board.touch(replace(thing, light=PULSE_FAKES[light](rng.spawn(1)[0])))
 
-    commands: _Commands = {
+    commands: Commands = {
         "touch": lambda person: board.touch(hand(*arrive(person))),
         "fake": fake,
         "play": lambda file: board.touch(_recording(Path(file))),
@@ -116,7 +107,7 @@ def door(port: Path, key_file: Path) -> None:
     unplug | plug | babble [on|off]
     """
     board = DoorEmulator(port, _stored_key(key_file))
-    commands: _Commands = {
+    commands: Commands = {
         "card": lambda number, bits="26": board.swipe(_whole(number), _whole(bits)),
         "keys": board.type,
         "exit": board.press_exit,
@@ -124,7 +115,7 @@ def door(port: Path, key_file: Path) -> None:
         "shut": lambda: board.set_door(False),
         "tamper": lambda on="on": board.set_tamper(_is_on(on)),
     }
-    threading.Thread(target=_narrate, args=[board], daemon=True).start()
+    threading.Thread(target=narrate, args=[board], daemon=True).start()
     _serve(board, key_file, commands)
 
 
@@ -150,7 +141,7 @@ def camera(port: Path, seed: int, door: Path | None) -> None:
     from heatprint_edge.emulators.camera import CameraEmulator
 
     emulator, rng = CameraEmulator(port), np.random.default_rng(seed)
-    emulator.lamp = partial(_cue_of, port, door)
+    emulator.lamp = partial(cue_of, door, port.parent)
 
     def show(make: camera_fakes.Fake, person: str) -> None:
         # Even with the same seed it is held elsewhere, or a door would take it for a replay.
@@ -163,7 +154,7 @@ def camera(port: Path, seed: int, door: Path | None) -> None:
             raise HeatprintError(f"the fakes are {', '.join(camera_fakes.FAKES)}")
         show(camera_fakes.FAKES[kind], person)
 
-    commands: _Commands = {
+    commands: Commands = {
         "show": lambda person: show(moving_hands.owner, person),
         "fake": fake,
         "play": lambda file: emulator.show(read_capture(file)),
@@ -172,7 +163,7 @@ def camera(port: Path, seed: int, door: Path | None) -> None:
         "plug": emulator.plug,
     }
     with emulator:
-        _converse(emulator.device, commands)
+        obey_until_stopped(emulator.device, commands)
 
 
 def _whole(word: str) -> int:
@@ -196,58 +187,9 @@ def _recording(path: Path) -> Recording:
     return capture
 
 
-def _narrate(door: DoorEmulator) -> None:
-    """Print each change, and leave a mark beside the port for as long as the cue is to close."""
-    told, mark = _describe(door), Path(f"{door.port}{_CUE_SUFFIX}")
-    mark.unlink(missing_ok=True)
-    atexit.register(mark.unlink, missing_ok=True)
-    while True:
-        time.sleep(0.02)
-        if (text := _describe(door)) != told:
-            if door.lamp() == Prompt.CLOSE_HAND:
-                mark.touch()
-            else:
-                mark.unlink(missing_ok=True)
-            say(told := text)
-
-
-def _cue_of(port: Path, door: Path | None) -> Prompt | None:
-    """What an emulated door in another process is asking of the hand, by its mark."""
-    marks = [Path(f"{door}{_CUE_SUFFIX}")] if door else port.parent.glob(f"*{_CUE_SUFFIX}")
-    return Prompt.CLOSE_HAND if any(mark.exists() for mark in marks) else None
-
-
-def _describe(door: DoorEmulator) -> str:
-    parts = ["unlocked" if door.unlocked else "locked"]
-    parts += [f"prompt {prompt.name.lower()}" for prompt in door.prompts[-1:]]
-    parts += [f"panel got {len(door.sent)}, last {entry}" for entry in door.sent[-1:]]
-    return "; ".join(parts)
-
-
-def _serve(board: SerialBoard[Any], key_file: Path, commands: _Commands) -> None:
+def _serve(board: SerialBoard[Any], key_file: Path, commands: Commands) -> None:
     commands |= {"unplug": board.unplug, "plug": board.plug}
     commands["babble"] = lambda on="on": board.babble(_is_on(on))
     board.on_paired = lambda key: save_key(key_file, key)
     with board:
-        _converse(str(board.port), commands)
-
-
-def _converse(address: str, commands: _Commands) -> None:
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-    say(f"ready at {address} (simulated)")
-    for line in filter(str.strip, sys.stdin):
-        say(_obey(commands, line))
-    signal.pause()
-
-
-def _obey(commands: _Commands, line: str) -> str:
-    try:
-        name, *words = shlex.split(line)
-        if name not in commands:
-            return f"error: the commands are {', '.join(commands)}"
-        commands[name](*words)
-    except TypeError:
-        return "error: too few or too many words: see --help"
-    except (HeatprintError, ValueError, click.BadParameter) as error:
-        return f"error: {error}"
-    return "ok"
+        obey_until_stopped(str(board.port), commands)

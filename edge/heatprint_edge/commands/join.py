@@ -6,9 +6,9 @@ import click
 
 from heatprint.cli.output import emit, json_option
 from heatprint_edge.cli import settings_option
+from heatprint_edge.store.sole_use import sole_use
 from heatprint_edge.sync import identity
 from heatprint_edge.terminal.settings import Settings
-from heatprint_edge.terminal.status import sole_use
 
 _MOST_CHARACTERS = 8192
 

@@ -12,9 +12,9 @@ from heatprint.errors import BadInput
 from heatprint.support.disk import check_replaceable, write_private
 from heatprint_edge.bringup.selftest import check_terminal, is_report, report
 from heatprint_edge.cli import settings_option
+from heatprint_edge.store.sole_use import sole_use
 from heatprint_edge.terminal.checkup import Finding
 from heatprint_edge.terminal.settings import Settings
-from heatprint_edge.terminal.status import sole_use
 
 
 @click.command()

@@ -66,9 +66,7 @@ class Stage:
         prompts = len(terminal.door.prompts)
         with terminal.holding(thing):
             if asked:
-                terminal.wait_for_result(
-                    prompts
-                )  # the lamp follows the lock, and the log precedes it
+                terminal.wait_for_result(prompts)  # the lock has answered before the lamp does
             else:
                 time.sleep(_IGNORED_HAND_S)
             assert isinstance(terminal.sensor, PlateEmulator)

@@ -28,10 +28,10 @@ class Lockouts:
     def __init__(
         self, settings: LockoutSettings, stored: Mapping[str, FailureCount], now_s: float
     ) -> None:
-        self.changes = 0  # grows whenever `strikes` is worth storing again
+        self.changes = 0  # grows whenever `counts` is worth storing again
         self._settings = settings
-        self._failures = {who: strikes.failures for who, strikes in stored.items()}
-        self._until_s = {who: now_s + s.wait_s for who, s in stored.items() if s.wait_s > 0}
+        self._failures = {who: count.failures for who, count in stored.items()}
+        self._until_s = {who: now_s + own.wait_s for who, own in stored.items() if own.wait_s > 0}
 
     def holds(self, who: str, now_s: float) -> bool:
         return now_s < self._until_s.get(who, now_s)
@@ -76,7 +76,7 @@ class Lockouts:
             self.changes += 1
         return ended
 
-    def strikes(self, now_s: float) -> dict[str, FailureCount]:
+    def counts(self, now_s: float) -> dict[str, FailureCount]:
         """The counts and waits in the form that is stored, and that a restart begins from."""
         return {
             who: FailureCount(

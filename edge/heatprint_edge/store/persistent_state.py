@@ -47,7 +47,7 @@ class PersistentState:
         current = self.lockouts.changes, self.clock.anchor
         if current == self._saved or now_s < self._retry_s:
             return
-        stored = _Stored(self.lockouts.strikes(now_s), self.clock.anchor)
+        stored = _Stored(self.lockouts.counts(now_s), self.clock.anchor)
         try:
             self._file.write(_FORMAT.dump(stored))
             self._saved, self.fault = current, None

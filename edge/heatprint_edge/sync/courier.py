@@ -5,19 +5,16 @@ on a connection of their own, and start only while the uplink has nothing to say
 """
 
 import logging
-import socket
-import threading
 from collections import deque
 from collections.abc import Callable
-from contextlib import closing
 from typing import NamedTuple
 
 from heatprint.errors import HeatprintError
 from heatprint.recognition.captures import CAPTURE, Presentation
 from heatprint.wire.events import Decision
 from heatprint.wire.messages import MAX_OFFER_BYTES, OFFER_EVERY_S, Offer
-from heatprint_edge.sync.connection import Connection
 from heatprint_edge.sync.identity import Identity
+from heatprint_edge.sync.link_thread import LinkThread
 from heatprint_edge.sync.uplink import Uplink
 
 MAX_WAITING = 4  # past this, the oldest is dropped
@@ -31,16 +28,14 @@ class _Decided(NamedTuple):
     presentation: Presentation
 
 
-class Courier(threading.Thread):
-    """The door's thread calls `follow`, which never waits. Each capture is sent once at most."""
+class Courier(LinkThread):
+    """Sends each capture once at most. The door's thread calls `follow`, which never waits."""
 
     def __init__(self, identity: Identity, uplink: Uplink, is_emulated: Callable[[], bool]) -> None:
-        super().__init__(name="courier", daemon=True)
-        self._identity, self._uplink, self._is_emulated = identity, uplink, is_emulated
+        super().__init__("courier", identity)
+        self._uplink, self._is_emulated = uplink, is_emulated
         self._on_the_sensor: _Decided | None = None
         self._waiting: deque[_Decided] = deque(maxlen=MAX_WAITING)
-        self._stopping = threading.Event()
-        self._bell, self._interrupt = socket.socketpair()
 
     def follow(
         self, presentation: Presentation, decision: Decision | None, threshold: float
@@ -61,13 +56,6 @@ class Courier(threading.Thread):
         if decided and self._is_wanted(decided.decision):
             self._waiting.append(decided)
 
-    def stop(self) -> None:
-        self._stopping.set()
-        self._bell.close()
-        if self.ident:
-            self.join()
-        self._interrupt.close()
-
     def run(self) -> None:
         while not self._stopping.wait(OFFER_EVERY_S):
             if self._waiting and (address := self._uplink.idle_at):
@@ -83,12 +71,11 @@ class Courier(threading.Thread):
         return bool(decision.person) and (wanted == "all" or (wanted == "entries" and is_entry))
 
     def _send(self, decided: _Decided, address: str) -> None:
-        decision, identity = decided.decision, self._identity
+        decision = decided.decision
         if not self._is_wanted(decision):  # the host has changed its mind meanwhile
             return
         capture = CAPTURE.dump(decided.presentation.capture)
         if len(capture) > MAX_OFFER_BYTES:
             raise HeatprintError(f"it is larger than {MAX_OFFER_BYTES >> 20} MiB")
-        link = Connection(address, identity.host_key, identity.secret_key, self._interrupt)
-        with closing(link):
+        with self._connect(address) as link:
             link.ask(Offer(decision, decided.threshold, capture, self._is_emulated()))

@@ -2,11 +2,8 @@
 
 import logging
 import random
-import socket
-import threading
 import time
 from collections.abc import Mapping
-from contextlib import closing, suppress
 from itertools import count
 
 from msgspec.structs import replace
@@ -31,6 +28,7 @@ from heatprint_edge.store.outbox import Outbox
 from heatprint_edge.store.replica import Replica
 from heatprint_edge.sync.connection import Connection
 from heatprint_edge.sync.identity import Identity
+from heatprint_edge.sync.link_thread import LinkThread
 from heatprint_edge.sync.roster import RosterSender
 
 REPORT_EVERY_S = 5.0
@@ -40,7 +38,7 @@ _REFUSED_EVENTS_PAUSE_S = 30.0
 log = logging.getLogger(__name__)
 
 
-class Uplink(threading.Thread):
+class Uplink(LinkThread):
     """Sends the outbox's events to the host, and applies the host's updates to the replica.
 
     It reconnects by itself. The door's thread calls the public methods, which never wait for the
@@ -50,14 +48,14 @@ class Uplink(threading.Thread):
     def __init__(
         self, identity: Identity, outbox: Outbox, replica: Replica, panel: bool = False
     ) -> None:
-        super().__init__(name="uplink", daemon=True)
+        super().__init__("uplink", identity)
         self.connected = False
         self.fault: str | None = None  # why it is not connected
         self.events_fault: str | None = None  # why the host, though it answers, takes no events
         self.host_clock: tuple[float, float] | None = None  # UTC, and time.monotonic() then
         self.wants_captures: WantedCaptures | None = None  # as the host last said
         self.idle_at: str | None = None  # the host's address, while neither has anything to say
-        self._identity, self._outbox, self._replica = identity, outbox, replica
+        self._outbox, self._replica = outbox, replica
         self._panel = panel  # whether an access panel has the lock
         self._obeyed: DoorOrders | None = None
         self._faults: dict[str, str] = {}
@@ -68,10 +66,7 @@ class Uplink(threading.Thread):
         self._roster = RosterSender(replica)
         self._events_unanswered = False
         self._events_resume_s = 0.0
-        self._stopping = threading.Event()
-        self._bell, self._interrupt = socket.socketpair()
-        self._bell.setblocking(False)
-        outbox.on_append = self._ring
+        outbox.on_append = self._wake
 
     @property
     def enrollment(self) -> Enrolling | None:
@@ -86,7 +81,7 @@ class Uplink(threading.Thread):
             data = CAPTURE.dump(capture)
             fits = len(data) < MAX_REQUEST_BYTES - (1 << 20)  # else the host calls it unreadable
             self._placement = Placement(enrollment, enrolling.step, data if fits else b"")
-            self._ring()
+            self._wake()
 
     def take_unlock(self) -> bool:
         """Whether an admin's unlock has come and is still fresh. Each is given out once."""
@@ -96,20 +91,13 @@ class Uplink(threading.Thread):
         """Set what the host shows as this terminal's health: each faulty part, and its fault."""
         if faults != self._faults:
             self._faults = dict(faults)
-            self._ring()
+            self._wake()
 
     def confirm(self, obeyed: DoorOrders | None) -> None:
         """Say which orders the door has carried out, or None while its lock has yet to follow."""
         if obeyed != self._obeyed:
             self._obeyed = obeyed
-            self._ring()
-
-    def stop(self) -> None:
-        self._stopping.set()
-        self._bell.close()
-        if self.ident:
-            self.join()
-        self._interrupt.close()
+            self._wake()
 
     def run(self) -> None:
         identity = self._identity
@@ -119,8 +107,7 @@ class Uplink(threading.Thread):
             # Each terminal starts at its own place in the list, which spreads them over the hosts.
             address = addresses[(identity.secret_key[1] + turn) % len(addresses)]
             try:
-                link = Connection(address, identity.host_key, identity.secret_key, self._interrupt)
-                with closing(link):
+                with self._connect(address) as link:
                     self._converse(link)
             except HeatprintError as error:
                 self._disconnected(str(error))
@@ -208,10 +195,6 @@ class Uplink(threading.Thread):
             log.warning("no link to the host: %s", fault)
         self.connected, self.fault, self._enrolling = False, fault, None
         self._failures += 1
-
-    def _ring(self) -> None:
-        with suppress(OSError):  # it is already ringing, or the thread has stopped
-            self._bell.send(b"!")
 
 
 def _line(text: str) -> str:

@@ -14,9 +14,10 @@ from heatprint_edge.store.panel_link import load_panel_key
 from heatprint_edge.sync.identity import Identity
 from heatprint_edge.terminal.sensors import sensor_device
 from heatprint_edge.terminal.settings import Settings
-from heatprint_edge.terminal.status import WARNINGS, Status, ask_status
+from heatprint_edge.terminal.status import Status, ask_status
 
 _LEAST_FREE_MIB = 20
+_WARNINGS = ("host", "clock", "gallery_age")  # the door still decides in spite of these
 
 _FIXES = {
     "keys": "Run `chmod -R go-rwx` on the folder.",
@@ -118,4 +119,4 @@ def _try(name: str, check: Callable[[Settings], object], settings: Settings) -> 
 def _finding(name: str, problem: str | None) -> Finding:
     if problem is None:
         return Finding(name, "ok")
-    return Finding(name, "warning" if name in WARNINGS else "fault", problem, _FIXES.get(name))
+    return Finding(name, "warning" if name in _WARNINGS else "fault", problem, _FIXES.get(name))

@@ -9,6 +9,7 @@ from heatprint_edge.store import age
 from heatprint_edge.store.outbox import Outbox
 from heatprint_edge.store.persistent_state import PersistentState
 from heatprint_edge.store.replica import Replica
+from heatprint_edge.store.sole_use import sole_use
 from heatprint_edge.sync.courier import Courier
 from heatprint_edge.sync.identity import Identity
 from heatprint_edge.sync.uplink import Uplink
@@ -16,7 +17,7 @@ from heatprint_edge.terminal.outputs import open_output
 from heatprint_edge.terminal.sensing import Sensing
 from heatprint_edge.terminal.sensors.emulation import is_emulated
 from heatprint_edge.terminal.settings import Settings
-from heatprint_edge.terminal.status import StatusServer, sole_use
+from heatprint_edge.terminal.status import StatusServer
 
 
 class Parts:

@@ -1,9 +1,9 @@
-"""How the daemon holds its state folder, and answers commands such as `doctor`.
+"""How the running daemon answers commands on its own machine, such as `doctor`.
 
-A socket answers on a full disk too, and only while the daemon's main loop turns.
+It uses sockets and not a file, because a socket works on a full disk too, and answers only while
+the daemon's main loop is turning.
 """
 
-import fcntl
 import os
 import socket
 from collections.abc import Callable, Iterator
@@ -16,10 +16,7 @@ import msgspec
 from heatprint.errors import HeatprintError
 from heatprint.support.packing import Format
 
-# The door still decides in spite of these.
-WARNINGS = ("host", "clock", "gallery_age")
-
-# Each has a socket of its own, so to connect is to ask. The answer is the status.
+# Each request has a socket of its own, so connecting is all the asking. The answer is a Status.
 Request = Literal["status", "end-lockouts", "commission"]
 
 _ANSWER_S = 5.0
@@ -32,21 +29,6 @@ class Status(msgspec.Struct, frozen=True):
 
 
 _FORMAT = Format("door status", 1, Status)
-
-
-@contextmanager
-def sole_use(state: Path) -> Iterator[None]:
-    """Lock the state folder for this process.
-
-    Two processes that wrote one outbox or replica would lose each other's changes.
-    """
-    state.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with _opened(state) as folder:
-        try:
-            fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise HeatprintError(f"`heatprint edge run` is using {state}: stop it first") from None
-        yield
 
 
 class StatusServer:
@@ -89,6 +71,13 @@ def ask_status(state: Path, request: Request = "status") -> Status | None:
     return _FORMAT.load(answer) if answer else None
 
 
+def tell_daemon(state: Path, request: Request) -> Status:
+    """Have the running daemon carry out a request, and return its status afterwards."""
+    if not (status := ask_status(state, request)):
+        raise HeatprintError("the daemon is not running: start it first")
+    return status
+
+
 @contextmanager
 def _opened(folder: Path) -> Iterator[int]:
     descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
@@ -99,5 +88,5 @@ def _opened(folder: Path) -> Iterator[int]:
 
 
 def _address(folder: int, request: Request) -> str:
-    """A socket's own path may be only 107 bytes long."""
+    """Reach the socket through its open folder, since its path may be only 107 bytes long."""
     return f"/proc/self/fd/{folder}/{request}.socket"

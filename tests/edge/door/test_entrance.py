@@ -268,7 +268,7 @@ def test_an_entry_during_the_wait_does_not_let_a_restart_end_it():
     limits = LockoutSettings(door_failures=1)
     door = Door(limits)
     assert door.swipe(9) + door.enter(1, "ana") == ["unknown_card", "door_lockout", "admit ana"]
-    assert Door(limits, door.lockouts.strikes(0.0)).swipe(3) == ["door_locked_out"]
+    assert Door(limits, door.lockouts.counts(0.0)).swipe(3) == ["door_locked_out"]
 
 
 def test_trying_one_hand_with_many_cards_locks_the_whole_door():
@@ -296,7 +296,7 @@ def test_counts_and_waits_are_kept_across_a_restart():
     for card in (1, 1, 2):
         door.enter(card, "stranger")
     door.wait(100)
-    door = Door(limits, door.lockouts.strikes(100.0))
+    door = Door(limits, door.lockouts.counts(100.0))
     assert door.enter(2, "stranger") == ["no_match", "lockout"]
     assert door.wait(199) + door.swipe(1) == ["locked_out"]
     assert door.wait(1) + door.enter(1, "ana") == ["lockout over", "admit ana"]
