@@ -42,7 +42,7 @@ class Pegless(Cohort):
 
     def _arrival(self, person, rng):
         who, how = super()._arrival(person, rng)
-        return who, replace(how, shift_mm=3 * how.shift_mm, turn_deg=3 * how.turn_deg)
+        return who, replace(how, shift_mm=4 * how.shift_mm, turn_deg=3 * how.turn_deg)
 
 
 class Researcher(ExitStack):
@@ -93,7 +93,7 @@ class Researcher(ExitStack):
 
     def gather_more_volunteers(self):
         """Their captures are laid out by hand, which is quicker than the page."""
-        for person, visit in product(range(13), range(3)):
+        for person, visit in product(range(13), range(4)):
             file = Path(f"study/more-{person}/visit-{visit}/1.npz")
             file.parent.mkdir(parents=True)
             save_capture(file, Pegless("plate", seed=1).capture(person, visit))
