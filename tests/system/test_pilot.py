@@ -128,7 +128,7 @@ class Researcher(ExitStack):
     @contextmanager
     def at_the_page(self, *words):
         collecting = self.start("edge", "collect", *words, "--captures", "1", "--port", "0")
-        address = re.search(r"http\S+", collecting.stderr.readline())[0]
+        address = re.search(r"http\S+", next(s for s in collecting.stderr if "http" in s))[0]
         with (
             sync_playwright() as playwright,
             playwright.chromium.launch(executable_path=program("chromium")) as browser,

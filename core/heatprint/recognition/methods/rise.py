@@ -12,7 +12,7 @@ import numpy as np
 from heatprint.plate.comparison import Comparison, compare
 from heatprint.plate.discriminant import NEUTRAL, Discriminant, fit_discriminant
 from heatprint.plate.extraction import extract_rise_map
-from heatprint.plate.merging import merge
+from heatprint.plate.merging import is_whole_touch, merge
 from heatprint.plate.parameters import PlateParameters
 from heatprint.plate.rise import RiseMap
 from heatprint.plate.shortlist import shortlist
