@@ -6,10 +6,9 @@ from heatprint.camera.anatomy import DIGITS, DIRECTIONS, KNUCKLES_MM, LENGTHS_MM
 from heatprint.camera.evidence import paired
 from heatprint.camera.features import AT_MM, DIGIT, KIND
 from heatprint.camera.hand import Hand
-from heatprint.camera.hands import largest_hand
+from heatprint.camera.hands import SearchedFootage, largest_hand
 from heatprint.camera.parameters import CameraParameters
 from heatprint.camera.shapes import Shape, Shapes, as_rows
-from heatprint.camera.stack import stack
 from heatprint.camera.variation import covariances
 from heatprint.recognition.captures import Footage, Unsuitable
 from heatprint.recognition.differences import Differences, Spot
@@ -32,7 +31,8 @@ def differences(
     footage: Footage, probe: Shape, template: Shapes, parameters: CameraParameters
 ) -> Differences:
     """Against whichever of the template's shapes is nearest."""
-    scene, hand = stack(footage, parameters.stacking), largest_hand(footage, parameters)
+    footage = SearchedFootage.of(footage)
+    scene, hand = footage.search(parameters).image, largest_hand(footage, parameters)
     if not (same_side := [shape for shape in template.shapes if shape.left == probe.left]):
         return Differences(scene, causes=["other_hand"])
     assert not isinstance(hand, Unsuitable)  # the probe was measured on it

@@ -25,8 +25,22 @@ class Palm(NamedTuple):
     radius_px: float
 
 
+class HandSummary(NamedTuple):
+    """What the checks of temperature need of a `Hand`, in little enough space to be kept."""
+
+    frame: Frame
+    tips_mm: np.ndarray
+    directions: np.ndarray
+    is_print: bool
+    is_warm: bool
+    contrast: float
+    hollowness: float
+
+
 @dataclass(frozen=True)
 class Hand:
+    """A hand or a print. Its outline and its assignment are in the pixels of its close-up."""
+
     closeup: Closeup
     outline: Outline
     assignment: Assignment
@@ -120,6 +134,11 @@ class Hand:
     def palm(self) -> Palm:
         centre = self.to_scene(np.array(anatomy.PALM_CENTRE_MM))
         return Palm(complex(centre), anatomy.PALM_RADIUS_MM * self.px_per_mm)
+
+    def summary(self) -> HandSummary:
+        tips_mm, directions = np.transpose([(d.tip_mm, d.direction) for d in self.digits.values()])
+        looks = self.is_print, self.is_warm, self.contrast, self.hollowness
+        return HandSummary(self.frame, tips_mm, directions, *looks)
 
     def to_scene(self, points_mm: np.ndarray) -> np.ndarray:
         return self.frame.to_picture(points_mm)

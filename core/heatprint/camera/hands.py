@@ -1,42 +1,85 @@
 """Finding hands in footage: stack the frames, detect places, and look at each in turn."""
 
 from collections.abc import Iterator
+from functools import cached_property
+from itertools import tee
 
 import cv2
+import msgspec
 import numpy as np
 
 from heatprint.camera.anatomy import as_xy
 from heatprint.camera.closeup import close_up
 from heatprint.camera.detection import Proposal, propose_hands
 from heatprint.camera.frame import Frame
-from heatprint.camera.hand import Hand
+from heatprint.camera.hand import Hand, HandSummary
 from heatprint.camera.looking import Look, hand_at, hand_in, look_at, without_its_surface
 from heatprint.camera.parameters import DEFAULTS, CameraParameters
-from heatprint.camera.stack import film_ends, noise_of, pose_images, stack
+from heatprint.camera.stack import film_ends, noise_of, pose_images
 from heatprint.camera.stages import Recorder, Stage
 from heatprint.recognition.captures import Footage, Unsuitable
 
-__all__ = ["Hand", "find_hands", "hand_at", "largest_hand", "poses_of_largest_hand"]
+__all__ = ["Hand", "find_hands", "hand_at", "largest_hand"]
 
 _SUPPORT_PER_LOG_ODDS, _SURE_LOG_ODDS = 0.4, 4.0  # what the outliner's doubt costs, and from where
+
+
+class Search:
+    """The search for hands in some footage, which goes only as far as it is asked to."""
+
+    def __init__(self, footage: Footage, parameters: CameraParameters) -> None:
+        self.image, *self.other_poses = pose_images(footage, parameters.stacking)
+        self._hands = _hands_in(self.image, parameters)
+
+    def hands(self) -> Iterator[Hand]:
+        """From the first hand on. Those that were found before cost nothing."""
+        self._hands, hands = tee(self._hands)
+        return hands
+
+
+class SearchedFootage(Footage, frozen=True, eq=False, dict=True):
+    """Footage that keeps its search, for the matcher, the liveness check and a report to share.
+
+    Every function that takes footage takes this too. Its frames must not be changed.
+    """
+
+    largest: HandSummary | None = None  # if another process has found that hand already
+
+    @classmethod
+    def of(cls, footage: Footage, largest: HandSummary | None = None) -> "SearchedFootage":
+        if isinstance(footage, cls):
+            return footage
+        return cls(**msgspec.structs.asdict(footage), largest=largest)
+
+    def search(self, parameters: CameraParameters = DEFAULTS) -> Search:
+        if (key := parameters.of_the_finder()) not in self._searches:
+            self._searches[key] = Search(self, parameters)
+        return self._searches[key]
+
+    @cached_property
+    def _searches(self) -> dict[object, Search]:
+        return {}
 
 
 def find_hands(
     footage: Footage, recorder: Recorder | None = None, parameters: CameraParameters = DEFAULTS
 ) -> list[Hand]:
-    """Every open hand that is large enough to measure. Of those that show clearly, the largest is
-    first, and it is the one that a method takes.
+    """Every open hand that is large enough to measure.
+
+    The first is the largest of those that show clearly, and is the one that a method takes.
     """
-    image, least_px = stack(footage, parameters.stacking), parameters.finding.least_length_px
-    hands = [hand for hand in _hands_in(image, parameters) if hand.length_px >= least_px]
+    search = SearchedFootage.of(footage).search(parameters)
+    hands = [
+        each for each in search.hands() if each.length_px >= parameters.finding.least_length_px
+    ]
     if recorder:
-        for stage in _stages(image, hands):
+        for stage in _stages(search.image, hands):
             recorder(stage)
     return hands
 
 
 def largest_hand(footage: Footage, parameters: CameraParameters = DEFAULTS) -> Hand | Unsuitable:
-    return _largest_in(stack(footage, parameters.stacking), parameters)
+    return _largest_in(SearchedFootage.of(footage).search(parameters), parameters)
 
 
 def poses_of_largest_hand(
@@ -46,19 +89,20 @@ def poses_of_largest_hand(
 
     A print cannot move. Its later frames show how it fades, which makes the first ones clearer.
     """
-    images = pose_images(footage, parameters.stacking)
-    hand = _largest_in(stacked := next(images), parameters)
+    search = SearchedFootage.of(footage).search(parameters)
+    hand = _largest_in(search, parameters)
     if isinstance(hand, Unsuitable):
         return hand
     if hand.is_print:
-        ends = film_ends(footage, stacked, parameters.stacking)
+        ends = film_ends(footage, search.image, parameters.stacking)
         return [without_its_surface(hand, ends, parameters) if ends else hand]
-    return [hand, *filter(None, (hand_at(image, hand.frame, parameters) for image in images))]
+    others = (hand_at(image, hand.frame, parameters) for image in search.other_poses)
+    return [hand, *filter(None, others)]
 
 
-def _largest_in(image: np.ndarray, parameters: CameraParameters) -> Hand | Unsuitable:
-    finding = parameters.finding
-    hand = next(_hands_in(image, parameters), None)
+def _largest_in(search: Search, parameters: CameraParameters) -> Hand | Unsuitable:
+    finding, image = parameters.finding, search.image
+    hand = next(search.hands(), None)
     if hand and hand.length_px >= finding.least_length_px:
         return hand
     if hand or max(image.shape) < finding.least_length_px:

@@ -369,5 +369,9 @@ class CameraParameters(_Group, frozen=True):
     weighing: Weighing = Weighing()
     fitting: Fitting = Fitting()
 
+    def of_the_finder(self) -> tuple[_Group, ...]:
+        """The groups that decide which hands are found, and how each is traced."""
+        return self.stacking, self.finding, self.outlining, self.sharpening, self.tracing
+
 
 DEFAULTS = CameraParameters()

@@ -77,7 +77,7 @@ def pose_of(image_c: np.ndarray, hand: Hand) -> np.ndarray:
             directions_deg[number] = np.angle(1j * digit.direction, deg=True)
     steps = [np.diff(directions_deg) / _ANGLE_STEP_DEG]
     for places_mm in (_PLACES_MM, _placed_by_fingertips(hand)):
-        pattern = heat_pattern(image_c, hand, places_mm, _SMOOTHING_MM)
+        pattern = heat_pattern(image_c, hand.frame, places_mm, _SMOOTHING_MM)
         steps.append(pattern / (_HEAT_STEP * pattern.std() + 1e-9))
     remainders = np.round(np.concatenate(steps) * _LEVELS) % _LEVELS
     return np.asarray(np.nan_to_num(remainders, nan=_UNKNOWN), np.uint8)

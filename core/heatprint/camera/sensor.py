@@ -15,11 +15,12 @@ from heatprint.camera.anatomy import (
 from heatprint.camera.articulation import LEAST_MOVED_MM2
 from heatprint.camera.challenge import MOST_CUES
 from heatprint.camera.differences import differences
+from heatprint.camera.hand import HandSummary
+from heatprint.camera.hands import SearchedFootage
 from heatprint.camera.liveness import signs_of_life
 from heatprint.camera.movement import find_movement
 from heatprint.camera.shapes import Shape
-from heatprint.camera.skin import failed_skin_checks, unfit_to_enroll
-from heatprint.camera.stack import stack
+from heatprint.camera.skin import failed_skin_checks, hand_to_check, unfit_to_enroll
 from heatprint.recognition.captures import Footage, Unsuitable
 from heatprint.recognition.differences import Differences
 from heatprint.recognition.model import AnyMethod, Features, Model, Template, extract
@@ -37,6 +38,12 @@ class CameraSensor(Sensor[Footage]):
         scaled = 0 < (capture.mm_per_pixel or 1) < _COARSEST_MM_PER_PIXEL
         pictures = frames.dtype.kind == "f" and frames.ndim == 3 and frames.size > 0
         return timed and cued and scaled and pictures
+
+    def prepared(self, capture: Footage, notes: HandSummary | None = None) -> Footage:
+        return SearchedFootage.of(capture, notes)
+
+    def notes(self, capture: Footage) -> HandSummary | None:
+        return hand_to_check(SearchedFootage.of(capture))
 
     def liveness_check(self, model: Model, capture: Footage, features: Features) -> LivenessCheck:
         """The movement is the same whoever is claimed, but the hand that made it must be theirs."""
@@ -61,7 +68,7 @@ class CameraSensor(Sensor[Footage]):
         return unfit_to_enroll(capture)
 
     def scene(self, method: AnyMethod, capture: Footage) -> np.ndarray:
-        return stack(capture)
+        return SearchedFootage.of(capture).search().image
 
     def differences(
         self, model: Model, capture: Footage, features: Features, template: Template

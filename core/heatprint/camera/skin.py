@@ -10,9 +10,10 @@ import cv2
 import numpy as np
 
 from heatprint.camera.closeup import values_at
-from heatprint.camera.hand import PALM_GRID_MM, Hand
-from heatprint.camera.hands import largest_hand
-from heatprint.camera.stack import stack, still_frames
+from heatprint.camera.frame import Frame
+from heatprint.camera.hand import PALM_GRID_MM, HandSummary
+from heatprint.camera.hands import SearchedFootage, largest_hand
+from heatprint.camera.stack import still_frames
 from heatprint.recognition.captures import Footage, Unsuitable
 
 _SKIN_C = (12.0, 44.0)  # from cold water to a fever, with a small camera's error of 5 °C
@@ -38,18 +39,18 @@ _SHEET_C = 3.0  # the least rise that counts as a warm sheet
 def failed_skin_checks(footage: Footage, moved: bool = False) -> list[str]:
     """The names of the checks that the largest hand fails. Without temperatures there are none.
 
-    Whatever has `moved` its fingers is no print, picture or frozen frame. One still picture cannot
-    show that it is any of those, and a print in it has its surface's temperature and fails nothing.
+    The checks for a print, a warmed picture and a frozen frame need a film, and are left out if the
+    fingers have `moved`. A print has its surface's temperature, so it is not held to that of skin.
     """
-    image_c, hand = _largest(footage)
-    if not hand:
+    footage = SearchedFootage.of(footage)
+    if not (hand := hand_to_check(footage)):
         return []
-    failed = _palm_checks(footage, image_c, hand) if moved or not _may_be_print(hand) else {}
+    failed = _palm_checks(footage, hand) if moved or not _may_be_print(hand) else {}
     if not moved and len(footage.frames) >= _LEAST_FRAMES:
         failed |= {
             "frozen": _repeats(footage.frames),
             "print": hand.is_print and hand.hollowness > _PRINT_HOLLOWNESS,
-            "warm_sheet": _lies_on_a_warm_sheet(image_c, hand),
+            "warm_sheet": _lies_on_a_warm_sheet(footage.search().image, hand),
             "cooling": hand.is_warm and _cooling_per_s(footage, hand) > _MOST_COOLING_PER_S,
         }
     return [name for name in failed if failed[name]]
@@ -57,37 +58,38 @@ def failed_skin_checks(footage: Footage, moved: bool = False) -> list[str]:
 
 def unfit_to_enroll(footage: Footage) -> bool:
     """Whether it is plainly a fake. A print may be enrolled, though it cools."""
-    image_c, hand = _largest(footage)
+    footage = SearchedFootage.of(footage)
+    hand = hand_to_check(footage)
     if not hand or _may_be_print(hand):
         return False
     is_paper = _is_heated(hand) and _cooling_per_s(footage, hand) > _PAPER_COOLING_PER_S
-    return is_paper or any(_palm_checks(footage, image_c, hand).values())
+    return is_paper or any(_palm_checks(footage, hand).values())
 
 
-def _largest(footage: Footage) -> tuple[np.ndarray, Hand | None]:
-    """The footage as one image, and its largest hand if it has temperatures."""
-    if not footage.radiometric:
-        return footage.frames[0], None
-    image_c = stack(footage)
-    hand = largest_hand(Footage(image_c[None], radiometric=True))
-    return image_c, None if isinstance(hand, Unsuitable) else hand
+def hand_to_check(footage: SearchedFootage) -> HandSummary | None:
+    """The largest hand, if there is one and the footage has temperatures."""
+    if footage.largest or not footage.radiometric:
+        return footage.largest
+    hand = largest_hand(footage)
+    return None if isinstance(hand, Unsuitable) else hand.summary()
 
 
-def _may_be_print(hand: Hand) -> bool:
+def _may_be_print(hand: HandSummary) -> bool:
     return hand.is_print or hand.hollowness > _PRINT_HOLLOWNESS
 
 
-def _is_heated(hand: Hand) -> bool:
+def _is_heated(hand: HandSummary) -> bool:
     return hand.is_warm and hand.contrast > _HEATED_C
 
 
-def _palm_checks(footage: Footage, image_c: np.ndarray, hand: Hand) -> dict[str, bool]:
+def _palm_checks(footage: SearchedFootage, hand: HandSummary) -> dict[str, bool]:
+    image_c = footage.search().image
     palm_c = _palm_c(image_c, hand)
     clipped = not (
         np.nanmin(footage.frames) + _CLIPPED_C < palm_c < np.nanmax(footage.frames) - _CLIPPED_C
     )
     least_c = _LEAST_UNEVENNESS_C if _is_heated(hand) else _LEAST_UNHEATED_UNEVENNESS_C
-    departures_c = heat_pattern(image_c, hand, PALM_GRID_MM, _SMOOTHING_MM)
+    departures_c = heat_pattern(image_c, hand.frame, PALM_GRID_MM, _SMOOTHING_MM)
     unevenness_c = _DEVIATIONS_PER_MEDIAN * np.median(np.abs(departures_c))  # a ring does not count
     return {
         "temperature": not _SKIN_C[0] < palm_c < _SKIN_C[1],
@@ -96,17 +98,17 @@ def _palm_checks(footage: Footage, image_c: np.ndarray, hand: Hand) -> dict[str,
 
 
 def heat_pattern(
-    image_c: np.ndarray, hand: Hand, places_mm: np.ndarray, smoothing_mm: float
+    image_c: np.ndarray, frame: Frame, places_mm: np.ndarray, smoothing_mm: float
 ) -> np.ndarray:
     """How far each of these places on the hand departs from an even slope through them all."""
-    smooth_c = cv2.GaussianBlur(image_c, (0, 0), smoothing_mm * hand.px_per_mm)
-    places_c = values_at(smooth_c, hand.to_scene(places_mm))
+    smooth_c = cv2.GaussianBlur(image_c, (0, 0), smoothing_mm * abs(frame.axis))
+    places_c = values_at(smooth_c, frame.to_picture(places_mm))
     plane = np.column_stack([np.ones(len(places_c)), places_mm.real, places_mm.imag])
     return np.asarray(places_c - plane @ np.linalg.lstsq(plane, places_c)[0])
 
 
-def _palm_c(image_c: np.ndarray, hand: Hand) -> float:
-    return float(np.median(values_at(image_c, hand.to_scene(PALM_GRID_MM))))
+def _palm_c(image_c: np.ndarray, hand: HandSummary) -> float:
+    return float(np.median(values_at(image_c, hand.frame.to_picture(PALM_GRID_MM))))
 
 
 def _repeats(frames: np.ndarray) -> bool:
@@ -116,16 +118,16 @@ def _repeats(frames: np.ndarray) -> bool:
     return runs == 1 or len(set(keys)) < runs
 
 
-def _lies_on_a_warm_sheet(image_c: np.ndarray, hand: Hand) -> bool:
+def _lies_on_a_warm_sheet(image_c: np.ndarray, hand: HandSummary) -> bool:
     """Whether what lies past every fingertip is nearly as warm as the palm, unlike the room."""
-    beyond_mm = np.array([d.tip_mm + _BEYOND_TIPS_MM * d.direction for d in hand.digits.values()])
+    beyond_mm = hand.tips_mm + _BEYOND_TIPS_MM * hand.directions
     room_c = np.percentile(image_c, _ROOM_PERCENTILE)
-    sheet_c = np.percentile(values_at(image_c, hand.to_scene(beyond_mm)), 25) - room_c
+    sheet_c = np.percentile(values_at(image_c, hand.frame.to_picture(beyond_mm)), 25) - room_c
     least_c = max(_SHEET_C, _SHEET_SHARE * (_palm_c(image_c, hand) - room_c))
     return hand.is_warm and bool(sheet_c > least_c)
 
 
-def _cooling_per_s(footage: Footage, hand: Hand) -> float:
+def _cooling_per_s(footage: Footage, hand: HandSummary) -> float:
     """The share of its rise over the room that a resting palm loses, or 0 if that is not sure."""
     if len(footage.frames) < _LEAST_FRAMES:
         return 0.0
@@ -133,7 +135,7 @@ def _cooling_per_s(footage: Footage, hand: Hand) -> float:
     seconds = indices * _USUAL_FRAME_S if footage.seconds is None else footage.seconds[indices]
     if len(indices) < _LEAST_FRAMES or not _LEAST_STILL_S <= np.ptp(seconds) < np.inf:
         return 0.0
-    places = hand.to_scene(PALM_GRID_MM)
+    places = hand.frame.to_picture(PALM_GRID_MM)
     rises_c = [values_at(c, places).mean() - np.percentile(c, _ROOM_PERCENTILE) for c in frames_c]
     (slope, _), covariance = np.polyfit(seconds - seconds[0], rises_c, 1, cov=True)
     is_sure = -slope > _SURE_ERRORS * np.sqrt(covariance[0, 0])

@@ -14,6 +14,7 @@ from heatprint.cli.probing import FileBatch, files_argument
 from heatprint.cli.reading import counts_option, read_and_warn, scale_option, unit_option
 from heatprint.methods import BEST, method_named
 from heatprint.recognition.captures import Capture, Footage, Recording, Unsuitable
+from heatprint.recognition.sensor import sensor_for
 from heatprint.support.disk import check_replaceable
 from heatprint.support.printable import printable
 
@@ -90,7 +91,8 @@ def inspect(
         check_replaceable(plot, "an earlier plot", is_drawing)
     batch, drawn = FileBatch(as_json), []
     read = partial(read_and_warn, **reading)
-    for file, capture in batch.each(files, read):
+    for file, as_read in batch.each(files, read):
+        capture = sensor_for(as_read.kind).prepared(as_read)
         summary, stages = _summarise(file, capture)
         emit(as_json, summary, str(summary) + ("" if summary.hands or as_json else _why(capture)))
         drawn += [(click.format_filename(file)[-_LONGEST_TITLE:], stages)] if plot else []

@@ -5,7 +5,6 @@ Every try keeps its score and its liveness, so the outcome at any threshold foll
 
 import math
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import groupby
 from typing import NamedTuple
@@ -150,10 +149,10 @@ def _trial(
 ) -> DoorTrial:
     enrollment = plan_enrollment(files)
     attacks = [file for file in files if file.attack and file.person in templates]
-    unlisted = replace(study, files=[])  # each job gets a copy
+    presented = groupby([*enrollment.probes, *attacks], lambda file: file.person)
     jobs = [
-        partial(_tries, unlisted, {f: features[f] for f in own}, model, templates.get(person))
-        for person, own in groupby([*enrollment.probes, *attacks], lambda file: file.person)
+        partial(_tries, own, {f: features[f] for f in own.files}, model, templates.get(person))
+        for person, own in ((person, study.only(own)) for person, own in presented)
     ]
     tries = [one for own in results_of(jobs, on_all_cores) for one in own]
     return DoorTrial(

@@ -101,7 +101,8 @@ def evaluate_study(
     jobs = [partial(read_sample, partial(unlisted.capture, file)) for file in files]
     read = dict(zip(files, progress(results_of(jobs, many), "Reading", len(jobs)), strict=True))
     kind, strays = _only_kind(read), _strays(read)
-    study = replace(unlisted, files=[entry for entry in files if entry.file not in strays])
+    notes = {entry: sample.notes for entry, sample in read.items() if entry.file not in strays}
+    study = replace(unlisted, files=list(notes), notes=notes)
     entries = [entry for entry in study.files if not entry.attack]
     if not entries:
         raise HeatprintError("every capture is marked as an attack: a real hand's cell is empty")

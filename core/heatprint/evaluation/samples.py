@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from heatprint.recognition.methods.raw_maps import SCAN_S, raw_map
 from heatprint.recognition.methods.rise import Rise
 from heatprint.recognition.methods.subspace import Pca, PcaLda
 from heatprint.recognition.model import AnyMethod, Features
+from heatprint.recognition.sensor import sensor_for
 
 COMPARED: dict[Kind, tuple[AnyMethod, ...]] = {  # the default first
     "plate": (Rise(), PcaLda(), Pca(), MrmrKnn(), MrmrSvm()),
@@ -34,6 +36,7 @@ class Sample:
     simulated: bool = False
     error: str = ""
     warnings: tuple[str, ...] = ()
+    notes: Any = None  # the sensor's, for the liveness check at the door
 
     def under(self, method: AnyMethod) -> Features | Unsuitable:
         return self.features.get(method.name, Unsuitable(UNREADABLE))
@@ -46,7 +49,8 @@ def read_sample(read: Callable[[], Capture]) -> Sample:
         return Sample(None, error=str(error))
     features = {method.name: method.extract(capture) for method in COMPARED[capture.kind]}
     if isinstance(capture, Footage):
-        return Sample("camera", features, simulated=capture.simulated, warnings=capture.warnings)
+        notes = sensor_for("camera").notes(capture)
+        return Sample("camera", features, None, capture.simulated, "", capture.warnings, notes)
     return Sample("plate", features, _maps(capture), capture.simulated)
 
 

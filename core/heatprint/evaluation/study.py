@@ -3,13 +3,16 @@
 import math
 import re
 import unicodedata
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from heatprint.errors import HeatprintError
 from heatprint.readers import read_capture
 from heatprint.readers.units import Unit
 from heatprint.recognition.captures import Capture
+from heatprint.recognition.sensor import sensor_for
 from heatprint.support.disk import files_under
 from heatprint.support.tables import Table, read_table
 
@@ -60,10 +63,18 @@ class Study:
     mm_per_pixel: float | None = None
     kelvin_per_count: float | None = None
     unit: Unit | None = None
+    notes: Mapping[StudyFile, Any] = field(default_factory=dict)  # the sensor's, of files once read
 
     def capture(self, file: StudyFile) -> Capture:
         scale = file.mm_per_pixel or self.mm_per_pixel
-        return read_capture(self.folder / file.file, scale, self.kelvin_per_count, self.unit)
+        read = read_capture(self.folder / file.file, scale, self.kelvin_per_count, self.unit)
+        capture: Capture = sensor_for(read.kind).prepared(read, self.notes.get(file))
+        return capture
+
+    def only(self, files: Iterable[StudyFile]) -> "Study":
+        """The study of just these files, which is quicker to send to another process."""
+        files = list(files)
+        return replace(self, files=files, notes={file: self.notes.get(file) for file in files})
 
 
 def list_study(folder: Path) -> list[StudyFile]:

@@ -34,11 +34,11 @@ def explain(
     probe, sensor = Probe(model, capture, threshold), sensor_for(capture.kind)
     verdict = probe.verdict({"": templates})
     if isinstance(probe.features, Unsuitable) or not templates:
-        differences = Differences(sensor.scene(model.method, capture))
+        differences = Differences(sensor.scene(model.method, probe.capture))
     else:
         points = [score.points for score in model.scores(probe.features, templates)]
         best = templates[points.index(max(points))]
-        differences = sensor.differences(model, capture, probe.features, best)
+        differences = sensor.differences(model, probe.capture, probe.features, best)
     return Explanation(
         verdict, sentences(verdict, differences, threshold), draw(verdict, differences, threshold)
     )

@@ -48,8 +48,9 @@ class Probe:
         features: Features | Unsuitable | None = None,
     ) -> None:
         """`features` are the capture's under the model's method, if they are known already."""
-        self.model, self.capture, self.threshold = model, capture, threshold
-        self.features = extract(model.method, capture) if features is None else features
+        self.model, self.threshold = model, threshold
+        self.capture: Capture = sensor_for(capture.kind).prepared(capture)
+        self.features = extract(model.method, self.capture) if features is None else features
 
     def verdict(
         self, candidates: Mapping[str, Sequence[Template]], share: float = 1.0, early: bool = False

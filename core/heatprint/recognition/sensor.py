@@ -62,6 +62,14 @@ class Sensor(ABC, Generic[C]):
     def well_formed(self, capture: C) -> bool:
         """Whether its arrays have the shapes and types that the kernels rely on unchecked."""
 
+    def prepared(self, capture: C, notes: Any = None) -> C:
+        """The capture in a form that keeps what is found in it, so that no step looks twice."""
+        return capture
+
+    def notes(self, capture: C) -> Any:
+        """The little that `prepared` needs to spare another process's liveness check the search."""
+        return None
+
     @abstractmethod
     def liveness_check(self, model: Model, capture: C, features: Features) -> LivenessCheck:
         """The check for one probe. It may be called for one claimed person after another."""
@@ -100,11 +108,12 @@ def sensor_for(kind: Kind) -> Sensor[Any]:
 
 def extract_reference(method: AnyMethod, capture: Capture) -> Features | Unsuitable:
     """The features of a capture that is to be enrolled. A fake is unsuitable, as `not_live`."""
+    sensor = sensor_for(capture.kind)
+    capture = sensor.prepared(capture)
     features = extract(method, capture)
     if isinstance(features, Unsuitable):
         return features
-    fake = sensor_for(capture.kind).shows_a_fake(method, capture)
-    return Unsuitable("not_live") if fake else features
+    return Unsuitable("not_live") if sensor.shows_a_fake(method, capture) else features
 
 
 def comb_hand(x_mm: np.ndarray, y_mm: np.ndarray) -> np.ndarray:
