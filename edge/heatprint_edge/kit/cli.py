@@ -1,7 +1,6 @@
 """`heatprint kit`. A command loads only what it needs, because a print is fading meanwhile."""
 
 import functools
-import hashlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,7 @@ from typing import Any
 import click
 
 from heatprint.camera.surfaces import SURFACES
-from heatprint.cli.output import emit, json_option, warn
+from heatprint.cli.output import emit, json_option, say, warn
 from heatprint.cli.reading import counts_option, plausible, scale_option, unit_option
 from heatprint.errors import HeatprintError
 from heatprint.support.disk import check_replaceable
@@ -49,20 +48,16 @@ def _open_or_create(folder: Path, examiner: str | None) -> Case:
     return _open(folder, examiner) if exists else Case.create(folder, Particulars(examiner))
 
 
-def _say(text: object) -> None:
-    emit(False, None, str(text))
-
-
 def _saved(entry: CustodyEntry) -> str:
     return f"Saved {entry.file}, SHA-256 {entry.sha256}"
 
 
 def _announce(entry: CustodyEntry) -> None:
     if entry.file:
-        _say(_saved(entry))
+        say(_saved(entry))
     if fault := entry.settings.get("camera_fault"):
         warn(f"Frames are missing from it: {fault}")
-    _say(f"Custody head {entry.hash}")
+    say(f"Custody head {entry.hash}")
 
 
 def _warn_if_outdated(case: Case) -> None:
@@ -159,33 +154,25 @@ def add(folder: Path, files: tuple[Path, ...], particulars: Particulars) -> None
     case, failed = _open_or_create(folder, particulars.examiner), False
     for file in files:
         try:
-            _say(_add(case, file, particulars))
+            say(_add(case, file, particulars))
         except HeatprintError as error:
             warn(f"{file}: {error}")
             failed = True
-    _say(f"Custody head {case.entries()[-1].hash}")
+    say(f"Custody head {case.entries()[-1].hash}")
     _warn_if_outdated(case)
     if failed:
         raise SystemExit(2)
 
 
 def _add(case: Case, file: Path, particulars: Particulars) -> str:
-    """A file that is already an exhibit is not copied again, and takes any new particulars."""
-    from heatprint.readers import read_bytes
-    from heatprint_edge.kit.sources import origin_of, read_footage
+    from heatprint_edge.kit.adding import add_exhibit
 
-    footage, data = read_footage(file, particulars), read_bytes(file)
-    for warning in footage.warnings:
+    exhibit, entry, warnings = add_exhibit(case, file, particulars)
+    for warning in warnings:
         warn(f"{file}: {warning}")
-    sha256 = hashlib.sha256(data).hexdigest()
-    settings = {"source": str(file.resolve()), "origin": origin_of(footage), **particulars.given()}
-    paperwork = case.paperwork()
-    for exhibit in (each.file for each in paperwork.exhibits() if each.sha256 == sha256):
-        if particulars.given().items() <= paperwork.own_particulars(exhibit).given().items():
-            return f"{file} is already {exhibit}"
-        case.log("note", {"exhibit": exhibit, **particulars.given()})
-        return f"{file} is already {exhibit}, and the new options are noted for it"
-    return _saved(case.keep("add", settings, f"originals/{file.name}", data))
+    if entry and entry.step == "add":
+        return _saved(entry)
+    return f"{file} is already {exhibit}{', and the new options are noted for it' if entry else ''}"
 
 
 @kit.command()
@@ -231,7 +218,7 @@ def report(folder: Path, examiner: str | None) -> None:
     from heatprint_edge.kit.report import write_report
 
     case = _open(folder, examiner)
-    _say(write_report(case, examiner))
+    say(str(write_report(case, examiner)))
     _warn_if_outdated(case)
     if len(standing(case).findings) < len(case.paperwork().exhibits()):
         warn("Not every exhibit has been examined: run `heatprint kit examine`, and report again.")
@@ -275,7 +262,7 @@ def trust(key: str, forget: bool) -> None:
     from heatprint_edge.kit.galleries import set_trust
 
     set_trust(key, not forget)
-    _say(f"Galleries signed by this host are now {'refused' if forget else 'accepted'}.")
+    say(f"Galleries signed by this host are now {'refused' if forget else 'accepted'}.")
 
 
 @kit.command()
@@ -287,4 +274,4 @@ def calibrate(file: Path, source: str | None) -> None:
     from heatprint_edge.drivers.camera import calibrate_camera
 
     check_replaceable(file, "a flat field", is_flat_field)
-    _say(calibrate_camera(source, file))
+    say(calibrate_camera(source, file))

@@ -1,33 +1,30 @@
 """Examining a case's exhibits. The result holds no time or path, so a rerun is identical."""
 
+from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 import msgspec
 
 from heatprint import __version__
-from heatprint.camera.hands import find_hands
-from heatprint.camera.surfaces import SURFACES
 from heatprint.errors import HeatprintError
 from heatprint.gallery import Gallery
-from heatprint.recognition.captures import Footage, Unsuitable
-from heatprint.recognition.model import extract
 from heatprint.recognition.scores import Score, ScoreBasis
 from heatprint_edge.kit.case import Case
 from heatprint_edge.kit.comparison import OutlineComparison, compare
 from heatprint_edge.kit.custody import CustodyEntry, Setting
-from heatprint_edge.kit.fading import AgeInterval, age_of
+from heatprint_edge.kit.fading import AgeInterval
 from heatprint_edge.kit.galleries import Provenance, open_gallery
 from heatprint_edge.kit.likelihood import Ratios
+from heatprint_edge.kit.observation import Observation, for_each_exhibit, observe
 from heatprint_edge.kit.paperwork import Exhibit, Particulars
-from heatprint_edge.kit.quality import Quality, quality_of
-from heatprint_edge.kit.sources import damaged_frames, read_footage
+from heatprint_edge.kit.quality import Quality
 from heatprint_edge.kit.validation import Validation, validate
 
 REASONS = {
     "surface_holds_no_print": "this surface holds no print, and whatever shows on it is reflected",
     "no_hand": "no print stands out from the surface",
-    "no_fingers": "something warm shows, but too few fingers of an open hand",
+    "no_fingers": "something warm shows, but no open hand with enough fingers to compare",
     "fingers_together": "the fingers lie too close together to be measured",
     "cut_off": "too much of the hand lies outside the picture",
     "low_contrast": "too little of the edge stands out from the surface",
@@ -52,12 +49,12 @@ class ExhibitFinding(msgspec.Struct, frozen=True):
     outcome: Literal["candidate", "nobody", "unsuitable"]
     reason: str | None = None
     candidates: list[Candidate] = []
-    prints: int = 0  # of several, the largest is examined
+    prints: int = 0  # this and the rest, but for `comparison`, are as in `Observation`
     quality: Quality | None = None
-    age: AgeInterval | str | None = None  # a text says why there is no interval
+    age: AgeInterval | str | None = None
     comparison: OutlineComparison | None = None
-    damaged_frames: int = 0  # of the recording, which were left out
-    warnings: tuple[str, ...] = ()  # what the file's reader had to assume or leave out
+    damaged_frames: int = 0
+    warnings: tuple[str, ...] = ()
 
 
 class Examination(msgspec.Struct, frozen=True):
@@ -90,7 +87,11 @@ def examine(case: Case, request: ExaminationRequest) -> tuple[Examination, Custo
     validation = None
     if request.validation:
         validation = validate(request.validation, gallery.model, request.validation_mm_per_pixel)
-    findings = [_finding(case, each, gallery, request.top, validation) for each in exhibits]
+    observations = for_each_exhibit(partial(observe, gallery.model.method), case.folder, exhibits)
+    findings = [
+        _finding(exhibit, seen, gallery, request.top, validation)
+        for exhibit, seen in zip(exhibits, observations, strict=True)
+    ]
     needed = round(gallery.needed_score, 2)
     examination = Examination(1, __version__, provenance, needed, validation, findings)
     settings: dict[str, Setting] = {
@@ -138,41 +139,24 @@ def _last_examination(case: Case) -> Examination | None:
 
 
 def _finding(
-    case: Case, exhibit: Exhibit, gallery: Gallery, top: int, validation: Validation | None
+    exhibit: Exhibit, seen: Observation, gallery: Gallery, top: int, validation: Validation | None
 ) -> ExhibitFinding:
-    path, surface = case.folder / exhibit.file, exhibit.particulars.surface
-    if surface in SURFACES and not SURFACES[surface].lifetime_s:
-        return ExhibitFinding(exhibit, "unsuitable", "surface_holds_no_print")
-    try:
-        footage = read_footage(path, exhibit.particulars)
-    except HeatprintError:
-        return ExhibitFinding(exhibit, "unsuitable", "unreadable")
-    finding = _compared(exhibit, footage, gallery, top, validation)
-    return msgspec.structs.replace(
-        finding, damaged_frames=damaged_frames(path), warnings=footage.warnings
-    )
-
-
-def _compared(
-    exhibit: Exhibit, footage: Footage, gallery: Gallery, top: int, validation: Validation | None
-) -> ExhibitFinding:
-    if isinstance(probe := extract(gallery.model.method, footage), Unsuitable):
-        return ExhibitFinding(exhibit, "unsuitable", probe.reason)
-    if not (hands := find_hands(footage)):  # the paper's method takes any warm shape for a hand
-        return ExhibitFinding(exhibit, "unsuitable", "no_fingers")
     # Frames from a socket cannot be told from an emulator's.
     real = exhibit.origin in ("camera", "file") and not gallery.simulated
     ratios = validation.ratios if validation and real else None
-    found = gallery.search(probe, top)
+    found = gallery.search(seen.probe, top)
+    first = gallery.templates[found.candidates[0][0]] if found.candidates else None
     return ExhibitFinding(
         exhibit,
         found.outcome,
         found.reason,
         candidates=[_candidate(person, score, ratios) for person, score in found.candidates],
-        prints=len(hands),
-        quality=quality_of(hands[0]),
-        age=age_of(footage, exhibit.particulars.surface),
-        comparison=compare(probe, gallery.templates[found.candidates[0][0]]),
+        prints=seen.prints,
+        quality=seen.quality,
+        age=seen.age,
+        comparison=compare(seen.probe, first) if first else None,
+        damaged_frames=seen.damaged_frames,
+        warnings=seen.warnings,
     )
 
 

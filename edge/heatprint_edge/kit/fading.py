@@ -11,7 +11,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from heatprint.camera.hands import Hand, find_hands
+from heatprint.camera.hands import Hand, largest_hand
 from heatprint.camera.surfaces import SURFACES, Surface
 from heatprint.recognition.captures import Footage
 
@@ -69,8 +69,9 @@ def _sightings(footage: Footage) -> list[Sighting]:
     for start_s in np.linspace(0, max(seconds[-1] - _WINDOW_S, 0), windows):
         inside = (seconds >= start_s) & (seconds <= start_s + _WINDOW_S)
         part = Footage(footage.frames[inside], True, mm_per_pixel=footage.mm_per_pixel)
-        if inside.any() and (hands := find_hands(part)) and hands[0].is_warm:
-            sightings.append(sighting(part, hands[0], float(seconds[inside].mean())))
+        part = footage if inside.all() else part  # whose hand may have been found already
+        if inside.any() and isinstance(hand := largest_hand(part), Hand) and hand.is_warm:
+            sightings.append(sighting(part, hand, float(seconds[inside].mean())))
     return sightings
 
 
@@ -82,7 +83,7 @@ def fit_fading(sightings: Sequence[Sighting], surface: Surface) -> Fading | None
     """
     seconds, rises_c, noises_c, surfaces_c = np.array(sightings).T
     prints = _Prints.plausible(surface, surfaces_c[0])
-    ages_s = prints.age_at(rises_c[0])
+    ages_s, last_ages_s = prints.ages_at(rises_c[0], _FAINTEST_C)
     expected_c = prints.rise_c(ages_s[:, None] + seconds - seconds[0])
     misfits = np.log(expected_c / rises_c) / (_MODEL_ERROR + noises_c / rises_c)
     # The sightings share their errors, so together they count as no more than two.
@@ -94,7 +95,7 @@ def fit_fading(sightings: Sequence[Sighting], surface: Surface) -> Fading | None
         return float(np.quantile(values, share, weights=weights, method="inverted_cdf"))
 
     low_s, high_s = np.floor(quantile(ages_s, 0.025)), np.ceil(quantile(ages_s, 0.975))
-    left_s = quantile(prints.age_at(_FAINTEST_C) - ages_s, 0.2) - np.ptp(seconds)
+    left_s = quantile(last_ages_s - ages_s, 0.2) - np.ptp(seconds)
     return Fading(AgeInterval(int(low_s), int(high_s), round(seconds[0])), max(left_s, 0.0))
 
 
@@ -123,8 +124,10 @@ class _Prints(NamedTuple):
         kept = _share_kept(ages_s, self.press_s) * np.exp(-self.loss_per_s * ages_s)
         return np.asarray(self.first_rise_c * kept)
 
-    def age_at(self, rise_c: float) -> np.ndarray:
-        return np.asarray(_AGES_S[np.abs(self.rise_c(_AGES_S) - rise_c).argmin(axis=1)])
+    def ages_at(self, *rises_c: float) -> list[np.ndarray]:
+        """For each of these rises, the age at which each print has cooled to it."""
+        curves_c = self.rise_c(_AGES_S)
+        return [_AGES_S[np.abs(curves_c - rise_c).argmin(axis=1)] for rise_c in rises_c]
 
 
 def _share_kept(age_s: np.ndarray | float, press_s: np.ndarray | float) -> np.ndarray:

@@ -76,6 +76,11 @@ class Paperwork:
             if file not in self.withdrawals
         ]
 
+    def exhibit_with(self, sha256: str) -> str | None:
+        """The file of the exhibit that has this hash, unless it has been withdrawn."""
+        same = (file for file, entry in self.acquisitions.items() if entry.sha256 == sha256)
+        return next((file for file in same if file not in self.withdrawals), None)
+
     def exhibit_file(self, number: int) -> str:
         """The file whose name starts with this number, which may be a recording that was lost."""
         for file in (entry.file for entry in self._entries if entry.file):

@@ -1,7 +1,7 @@
 """The report: one HTML file that needs nothing else, and prints."""
 
 from base64 import b64encode
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -17,10 +17,13 @@ from heatprint.support.disk import check_replaceable, write_private
 from heatprint_edge.kit.case import REPORT, Case
 from heatprint_edge.kit.comparison import OutlineComparison
 from heatprint_edge.kit.examination import REASONS, ExhibitFinding, standing
-from heatprint_edge.kit.paperwork import Exhibit
+from heatprint_edge.kit.observation import for_each_exhibit
+from heatprint_edge.kit.paperwork import Exhibit, Particulars
 from heatprint_edge.kit.sources import read_footage
 from heatprint_edge.pages.pictures import false_colour_png
 from heatprint_edge.pages.rendering import render
+
+_MARGIN_SHARE = 1 / 30  # of the outlines' size, on each side of their drawing
 
 
 class _Source(NamedTuple):
@@ -35,8 +38,17 @@ class _Picture(NamedTuple):
     name: str
     png_base64: str
     shape: tuple[int, ...]
-    curves: list[list[list[float]]]
+    curves: str  # as the data of an SVG path
     marks: Mapping[str, tuple[float, float]]
+
+
+class _Drawing(NamedTuple):
+    """A comparison of two outlines, as the data of SVG paths."""
+
+    view_box: str
+    moves: str
+    probe: str
+    reference: str
 
 
 class _Section(NamedTuple):
@@ -44,9 +56,9 @@ class _Section(NamedTuple):
 
     exhibit: Exhibit
     finding: ExhibitFinding | None  # None if it has not been examined as it now stands
-    source: _Source | None = None
-    pictures: tuple[_Picture, ...] = ()
-    view_box: str | None = None
+    source: _Source | None
+    pictures: list[_Picture]
+    drawing: _Drawing | None
 
 
 def write_report(case: Case, author: str | None = None) -> Path:
@@ -67,7 +79,7 @@ def write_report(case: Case, author: str | None = None) -> Path:
         examination=examination,
         outdated=outdated,
         problems=problems,
-        sections=[_section(case, each, findings.get(each.file)) for each in paperwork.exhibits()],
+        sections=_sections(case, paperwork.exhibits(), findings),
         entries=case.entries(),
         notes=[each.settings for each in case.entries("note") if each.settings.get("text")],
         reasons=REASONS,
@@ -79,29 +91,47 @@ def write_report(case: Case, author: str | None = None) -> Path:
     return case.folder / REPORT
 
 
-def _section(case: Case, exhibit: Exhibit, finding: ExhibitFinding | None) -> _Section:
-    exhibit = finding.exhibit if finding else exhibit
+def _sections(
+    case: Case, exhibits: list[Exhibit], findings: Mapping[str, ExhibitFinding]
+) -> list[_Section]:
+    """An exhibit that has a finding is shown with the particulars that it was examined under."""
+    exhibits = [findings[each.file].exhibit if each.file in findings else each for each in exhibits]
+    sections = []
+    views = for_each_exhibit(_view, case.folder, exhibits)
+    for exhibit, (source, pictures) in zip(exhibits, views, strict=True):
+        finding = findings.get(exhibit.file)
+        drawing = _drawing(finding.comparison) if finding and finding.comparison else None
+        sections.append(_Section(exhibit, finding, source, pictures, drawing))
+    return sections
+
+
+def _view(path: Path, particulars: Particulars) -> tuple[_Source | None, list[_Picture]]:
     try:
-        footage = read_footage(case.folder / exhibit.file, exhibit.particulars)
+        footage = read_footage(path, particulars)
     except HeatprintError:
-        return _Section(exhibit, finding)
+        return None, []
     first = footage.frames[0]
     range_c = (np.nanmin(first), np.nanmax(first)) if footage.radiometric else None
-    source = _Source(footage.frames.shape, range_c, footage.mm_per_pixel)
     stages = [Stage("original, first frame", first)]
     find_hands(footage, stages.append)
-    view_box = _view_box(finding.comparison) if finding and finding.comparison else None
-    return _Section(exhibit, finding, source, tuple(map(_picture, stages)), view_box)
+    return _Source(footage.frames.shape, range_c, footage.mm_per_pixel), list(map(_picture, stages))
 
 
 def _picture(stage: Stage) -> _Picture:
     assert stage.image is not None
     png_base64 = b64encode(false_colour_png(stage.image)).decode()
-    curves = [curve.astype(float).round(1).tolist() for curve in stage.curves]
+    curves = _lines(curve.astype(float).round(1).tolist() for curve in stage.curves)
     return _Picture(stage.name, png_base64, stage.image.shape, curves, stage.marks)
 
 
-def _view_box(comparison: OutlineComparison) -> str:
-    points = np.array(comparison.probe + comparison.reference)
-    size = np.ptp(points, axis=0)
-    return " ".join(f"{value:.3f}" for value in (*(points.min(axis=0) - size / 30), *size * 1.067))
+def _drawing(comparison: OutlineComparison) -> _Drawing:
+    probe, reference = comparison.probe, comparison.reference
+    size = np.ptp(probe + reference, axis=0)
+    corner = np.min(probe + reference, axis=0) - _MARGIN_SHARE * size
+    view_box = " ".join(f"{value:.3f}" for value in (*corner, *size * (1 + 2 * _MARGIN_SHARE)))
+    moves = _lines((probe[source], reference[sink]) for source, sink in comparison.moves)
+    return _Drawing(view_box, moves, _lines([probe]), _lines([reference]))
+
+
+def _lines(curves: Iterable[Iterable[tuple[float, float]]]) -> str:
+    return "".join("M" + "L".join(f"{x},{y}" for x, y in curve) for curve in curves)

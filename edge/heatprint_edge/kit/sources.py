@@ -11,7 +11,7 @@ import numpy as np
 from heatprint.camera.calibration import FlatField
 from heatprint.camera.surfaces import SURFACES
 from heatprint.errors import HeatprintError
-from heatprint.readers import kit_recording, read_bytes, read_capture
+from heatprint.readers import read_capture
 from heatprint.recognition.captures import Footage
 from heatprint.wire.video import CameraFault
 from heatprint_edge.drivers.camera import Camera, CameraFrame
@@ -57,12 +57,6 @@ def read_footage(path: Path, particulars: Particulars) -> Footage:
     if not isinstance(footage, Footage):
         raise HeatprintError("a plate recording, and the kit works with cameras")
     return footage
-
-
-def damaged_frames(path: Path) -> int:
-    """How many frames of a readable file were left out. Only a kit recording can tell."""
-    data = read_bytes(path)
-    return kit_recording.count_damaged_frames(data) if kit_recording.is_kit_recording(data) else 0
 
 
 def origin_of(footage: Footage) -> str:

@@ -15,6 +15,7 @@ from heatprint.simulation.camera import trace
 from heatprint.simulation.hands import Person, Visit
 from heatprint.support.sealing import new_secret
 from heatprint.wire.signed_gallery import kit_key, sign_gallery
+from heatprint_edge.kit import observation
 from heatprint_edge.kit.case import Case
 from heatprint_edge.kit.demo import field_demo
 from heatprint_edge.kit.paperwork import Particulars
@@ -73,6 +74,12 @@ def test_the_demo_finds_both_owners_nobody_and_a_faded_print_and_a_rerun_agrees(
     assert "simulated exhibits" in report and "Candidate: person-0" in report
     assert (report.count("<img"), report.count('"moves"'), "://" in report) == (17, 3, False)
     assert "<th>Note<td>Kitchen table" in report
+
+
+def test_a_case_that_is_shared_among_the_cores_gives_the_same_bytes(scene, monkeypatch):
+    monkeypatch.setattr(observation, "_EXHIBITS_FOR_ALL_CORES", 1)
+    result = run("kit", "examine", scene / "case", "--top", 3)
+    assert ", the same as results/" in result.stderr
 
 
 def test_a_mirrored_picture_is_ranked_without_degrees_and_text_stays_text(scene, tmp_path):
