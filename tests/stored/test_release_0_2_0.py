@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
+from heatprint.camera.shapes import without_remeasured
 from heatprint.cli import main
 from heatprint.gallery import Gallery
 from heatprint.methods import METHODS
@@ -20,7 +21,7 @@ from heatprint.readers import read_capture
 from heatprint.recognition.attempt import judge
 from heatprint.simulation import camera
 from heatprint.simulation.hands import Person, Visit
-from heatprint.support.packing import unpack
+from heatprint.support.packing import pack, unpack
 from heatprint.support.settings import load_settings
 from heatprint.wire.events import Event
 from heatprint_edge.drivers.link import load_key
@@ -69,15 +70,18 @@ def test_a_gallery_ranks_its_owner_first_before_and_after_a_refit(method):
         assert candidates[0][0] == "ada"
 
 
-def test_a_capture_that_is_enrolled_again_replaces_its_earlier_reference():
+def test_a_capture_that_is_enrolled_again_counts_once_and_no_reference_is_lost():
     gallery = Gallery.load("galleries/posed-hemd")
-    before = len(gallery.references()["ada"])
+    before = gallery.references()["ada"]
     for _ in range(2):
         gallery.enroll("ada", "ada-camera.npz")
-        assert len(gallery.references()["ada"]) == before
-    rng = np.random.default_rng(0)
-    gallery.enroll("ada", camera.live(Person.random(99), Visit.random(rng, False), rng))
-    assert len(gallery.references()["ada"]) == before + 1
+    *kept, again = gallery.references()["ada"]
+    assert pack(kept) == pack(before)
+    parameters, rng = gallery.method.parameters, np.random.default_rng(0)
+    counted = without_remeasured([*kept, again], parameters)
+    assert len(counted) == len(before) and again in counted
+    other = gallery.method.extract(camera.live(Person.random(99), Visit.random(rng, False), rng))
+    assert without_remeasured([*kept, other], parameters) == [*kept, other]
 
 
 def test_the_site_keeps_its_people_rules_and_log():

@@ -14,7 +14,7 @@ in `anatomy.py`. Evidence is the natural logarithm of a likelihood ratio. The so
 import msgspec
 
 
-class _Group(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class _Group(msgspec.Struct, frozen=True, forbid_unknown_fields=True, cache_hash=True):
     pass
 
 

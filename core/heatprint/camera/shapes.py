@@ -1,7 +1,6 @@
 """A hand's shape as it is stored and compared, and the merging of several captures into one."""
 
 from collections.abc import Sequence
-from itertools import compress
 
 import msgspec
 import numpy as np
@@ -56,19 +55,34 @@ def as_rows(shapes: Sequence[Shape]) -> Pairs:
     return Pairs(values, extra_variances, softness, np.sign(softness))
 
 
-def merged(
-    shapes: Sequence[Shape], site: SiteVariation, parameters: CameraParameters
-) -> list[Shape]:
+class Agreements:
+    """Tells which shapes could be of one hand, and remembers each pair that it has compared."""
+
+    def __init__(self, site: SiteVariation, parameters: CameraParameters) -> None:
+        self.site, self.parameters = site, parameters
+        self._known: dict[Shape, dict[Shape, bool]] = {}
+
+    def of(self, shape: Shape, others: Sequence[Shape]) -> list[bool]:
+        """Whether each of the others is the same kind of capture, and could be of the same hand."""
+        known, kind = self._known.setdefault(shape, {}), (shape.left, shape.softness)
+        if new := [o for o in others if o not in known and (o.left, o.softness) == kind]:
+            pairs = paired(as_rows([shape]), as_rows(new), self.parameters)
+            evidence = feature_evidence(pairs, self.site, self.parameters)
+            known.update(zip(new, evidence > self.parameters.weighing.least_agreement, strict=True))
+        return [known.get(other, False) for other in others]
+
+
+def merged(shapes: Sequence[Shape], agreements: Agreements) -> list[Shape]:
     """One shape for each group that agrees, in the order of the groups' first members."""
     groups: list[list[Shape]] = []
     # Most agree with the very first, and asking that of all at once is much quicker.
-    for shape, like_first in zip(shapes, _agree(shapes[0], shapes, site, parameters), strict=True):
-        near = (each for each in groups if _agree(shape, each, site, parameters).any())
+    for shape, like_first in zip(shapes, agreements.of(shapes[0], shapes), strict=True):
+        near = (each for each in groups if any(agreements.of(shape, each)))
         if group := (groups[0] if groups and like_first else next(near, None)):
             group.append(shape)
         else:
             groups.append([shape])
-    return [_mean(group, parameters.weighing.usual_error_mm) for group in groups]
+    return [_mean(group, agreements.parameters.weighing.usual_error_mm) for group in groups]
 
 
 def merged_poses(shapes: Sequence[Shape], parameters: CameraParameters) -> Shape:
@@ -86,42 +100,24 @@ def merged_poses(shapes: Sequence[Shape], parameters: CameraParameters) -> Shape
     return _mean([first, *close], weighing.usual_error_mm)
 
 
-def remeasured(
-    held: Sequence[Shape], new: Sequence[Shape], parameters: CameraParameters
-) -> set[int]:
-    """Which held shapes, measured in an earlier way, are so like a new one as to be its capture.
+def without_remeasured(shapes: Sequence[Shape], parameters: CameraParameters) -> list[Shape]:
+    """One person's shapes, so that a capture which two releases have measured counts only once.
 
-    A gallery keeps no pictures to tell by. If the capture was another, it agrees so closely that
-    nothing is lost with it. Each new shape stands for one held shape at most.
+    A gallery keeps no pictures, so an older shape is taken for the capture of a newer one that is
+    very like it. That is only a guess, which is why the gallery itself keeps both.
     """
-    misfits = sorted(
-        (misfit(paired(as_rows([shape]), as_rows([old]), parameters), parameters)[0], i, k)
-        for i, old in enumerate(held)
-        for k, shape in enumerate(new)
-        if old.extraction < shape.extraction and old.left == shape.left
-    )
-    found: dict[int, int] = {}
-    for each, i, k in misfits:
-        if (
-            each < parameters.weighing.same_capture_misfit
-            and i not in found
-            and k not in found.values()
-        ):
-            found[i] = k
-    return set(found)
-
-
-def _agree(
-    shape: Shape, others: Sequence[Shape], site: SiteVariation, parameters: CameraParameters
-) -> np.ndarray:
-    """Which of the others are the same kind of capture, and could be of the same hand."""
-    kind = shape.left, shape.softness
-    agree = np.array([(each.left, each.softness) == kind for each in others])
-    if agree.any():
-        pairs = paired(as_rows([shape]), as_rows(list(compress(others, agree))), parameters)
-        evidence = feature_evidence(pairs, site, parameters)
-        agree[np.flatnonzero(agree)] = evidence > parameters.weighing.least_agreement
-    return agree
+    older = [shape for shape in shapes if shape.extraction < _EXTRACTION]
+    misfits = {
+        (old, new): misfit(paired(as_rows([new]), as_rows([old]), parameters), parameters)[0]
+        for old in older
+        for new in shapes
+        if old.extraction < new.extraction and old.left == new.left
+    }
+    newer: dict[Shape, Shape] = {}
+    for (old, new), each in sorted(misfits.items(), key=lambda item: item[1]):
+        if each < parameters.weighing.same_capture_misfit and new not in newer.values():
+            newer.setdefault(old, new)
+    return [shape for shape in shapes if shape not in newer]
 
 
 def _mean(group: list[Shape], usual_error_mm: float) -> Shape:

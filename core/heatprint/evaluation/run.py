@@ -1,5 +1,6 @@
 """A whole evaluation, shared out among the processor's cores."""
 
+import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -33,7 +34,7 @@ from heatprint.support.processes import results_of
 Progress = Callable[[Iterable[Any], str, int], Iterable[Any]]  # wraps results, given their number
 
 _FEW_FILES, _FEW_DRAWS = 100, 10  # fewer are done before other processes would have started
-_PROBES_A_JOB = 100
+_PROBES_A_JOB, _JOBS_A_CORE = 100, 2  # in each round; a job gets every file's features, and refits
 _PEOPLE_A_JOB = 50  # draws from few people meet the same pairs, which a job compares only once
 
 
@@ -192,10 +193,13 @@ def _trial_jobs(
         size = len(protocol.rounds) // (protocol.owners[-1] // _PEOPLE_A_JOB + 1) + 1
         shares = (protocol.rounds[k : k + size] for k in range(0, len(protocol.rounds), size))
         return [partial(trial, protocol._replace(rounds=rounds)) for rounds in shares]
+    most = _JOBS_A_CORE * (os.cpu_count() or 1)
     return [
         partial(trial, protocol._replace(rounds=[round_._replace(probes=probes)]))
         for round_ in protocol.rounds
-        for probes in np.array_split(round_.probes, len(round_.probes) // _PROBES_A_JOB + 1)
+        for probes in np.array_split(
+            round_.probes, min(len(round_.probes) // _PROBES_A_JOB + 1, most)
+        )
     ]
 
 

@@ -85,12 +85,8 @@ class _Matcher:
 
     def compare(self, probe: int, hands: Iterable[_References]) -> tuple[np.ndarray, int]:
         """The distance to each hand, and the one that `identify` would put first."""
-        features, templates = self._features[probe], [self._template(hand) for hand in hands]
-        distances = self._method.distances(self._basis, features, templates)
-        if self._method.kind == "plate":
-            return distances, int(distances.argmin())
-        search = self._method.searcher(self._basis, templates)  # it mirrors, and `hemd` votes
-        return distances, search(features, 1)[0][0]
+        templates = [self._template(hand) for hand in hands]
+        return self._method.compare(self._basis, self._features[probe], templates)
 
     def _template(self, hand: _References) -> Any:
         if hand not in self._templates:

@@ -69,21 +69,13 @@ def extended(
     packed, model = _packed_references(contents), Model(contents.model)
     fitted_on = FOR_FILES.last_due_at(_count(packed))
     for person, own in more.items():
-        packed[person] = _joined(model.method, packed.get(person, []), own)
+        held = packed.setdefault(person, [])
+        held += [raw for raw in map(_raw, _distinct(own)) if raw not in held]
     if len(contents.templates) < FITTED_PEOPLE or FOR_FILES.is_due(fitted_on, _count(packed)):
         return fitted(model.method, _opened(model.method, packed), simulated)
     changed = _opened(model.method, {person: packed[person] for person in more})
     templates = contents.templates | {name: model.template(own) for name, own in changed.items()}
     return GalleryContents(model.data, templates, _raw(packed), simulated)
-
-
-def _joined(
-    method: AnyMethod, held: list[msgspec.Raw], own: Sequence[Features]
-) -> list[msgspec.Raw]:
-    """A person's references with more. One that is taken again replaces its earlier self."""
-    new = [each for each in _distinct(own) if _raw(each) not in held]
-    gone = method.superseded([unpack(raw, method.features_type) for raw in held], new)
-    return [raw for i, raw in enumerate(held) if i not in gone] + list(map(_raw, new))
 
 
 def _packed_references(contents: GalleryContents) -> dict[str, list[msgspec.Raw]]:

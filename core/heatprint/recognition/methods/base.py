@@ -87,10 +87,6 @@ class Method(ABC, Generic[C, F, B, T]):
         """Whether a probe from a door shows enough to stand beside the enrolled references."""
         return True
 
-    def superseded(self, held: Sequence[F], new: Sequence[F]) -> set[int]:
-        """Which of a person's references an earlier release took from the new ones' captures."""
-        return set()
-
     def for_refitting(self) -> Self:
         """For fitting often to the same features: it may remember what no basis changes."""
         return self
@@ -106,6 +102,13 @@ class Method(ABC, Generic[C, F, B, T]):
             return [(int(i), float(distances[i])) for i in distances.argsort(kind="stable")[:top]]
 
         return search
+
+    def compare(self, basis: B, probe: F, templates: Sequence[T]) -> tuple[np.ndarray, int]:
+        """`distances`, and the template that a search would put first, as an evaluation needs."""
+        distances = self.distances(basis, probe, templates)
+        if self.kind == "plate":  # whose search neither mirrors nor votes
+            return distances, int(distances.argmin())
+        return distances, self.searcher(basis, templates)(probe, 1)[0][0]
 
 
 class PlateMethod(Method[Recording, F, B, T]):

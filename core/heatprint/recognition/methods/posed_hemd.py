@@ -1,7 +1,8 @@
 """The default camera method: HEMD between posed outlines, and the geometry of the fingers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
+from typing import Self
 
 import numpy as np
 
@@ -12,7 +13,15 @@ from heatprint.camera.hands import poses_of_largest_hand
 from heatprint.camera.measures import measure, softness
 from heatprint.camera.parameters import DEFAULTS, CameraParameters
 from heatprint.camera.quality import refusal
-from heatprint.camera.shapes import Shape, Shapes, as_rows, merged, merged_poses, remeasured
+from heatprint.camera.shapes import (
+    Agreements,
+    Shape,
+    Shapes,
+    as_rows,
+    merged,
+    merged_poses,
+    without_remeasured,
+)
 from heatprint.camera.shortlist import Shortlist
 from heatprint.recognition.captures import Footage, Unsuitable
 from heatprint.recognition.methods.base import Method, Searcher
@@ -36,6 +45,15 @@ class PosedHemd(Method[Footage, Shape, SiteVariation, Shapes]):
     # faint or partial ones. This holds for any kind: evidence of -10, -5.5, -0.4 and 4.
     loosest = NonMatedQuantiles((1.65, 1.32, 1.02, 0.819))
 
+    def __init__(self) -> None:
+        self._agreements: Callable[[SiteVariation, CameraParameters], Agreements] = Agreements
+
+    def for_refitting(self) -> Self:
+        """Leaving one capture out after another merges nearly the same shapes again and again."""
+        method = self.with_parameters(self.parameters)
+        method._agreements = cache(Agreements)
+        return method
+
     def extract(self, capture: Footage) -> Shape | Unsuitable:
         """From footage to features: find the largest hand, measure each pose, and merge them."""
         parameters = self.parameters
@@ -55,10 +73,12 @@ class PosedHemd(Method[Footage, Shape, SiteVariation, Shapes]):
         return merged_poses(shapes, parameters) if shapes else refusals[0]
 
     def fit(self, people: Sequence[Sequence[Shape]]) -> SiteVariation:
+        people = [without_remeasured(shapes, self.parameters) for shapes in people]
         return fit_site_variation(people, self.parameters)
 
     def template(self, basis: SiteVariation, references: Sequence[Shape]) -> Shapes:
-        return Shapes(merged(references, basis, self.parameters))
+        shapes = without_remeasured(references, self.parameters)
+        return Shapes(merged(shapes, self._agreements(basis, self.parameters)))
 
     def enrollment_advice(self, references: Sequence[Shape]) -> str | None:
         """One pose cannot show how a hand's features change as its fingers spread."""
@@ -72,22 +92,33 @@ class PosedHemd(Method[Footage, Shape, SiteVariation, Shapes]):
             else None
         )
 
-    def superseded(self, held: Sequence[Shape], new: Sequence[Shape]) -> set[int]:
-        return remeasured(held, new, self.parameters)
-
     def distances(
         self, basis: SiteVariation, probe: Shape, templates: Sequence[Shapes]
     ) -> np.ndarray:
         """The evidence of the features plus that of the outlines. A person's best shape counts."""
-        weighing = self.parameters.weighing
+        return _distance(self._evidence(basis, probe, templates)[0])
+
+    def compare(
+        self, basis: SiteVariation, probe: Shape, templates: Sequence[Shapes]
+    ) -> tuple[np.ndarray, int]:
+        if sum(len(each.shapes) for each in templates) > self.parameters.weighing.shortlisted:
+            return super().compare(basis, probe, templates)
+        as_shown, either_way = self._evidence(basis, probe, templates)
+        return _distance(as_shown), int(either_way.argmax())
+
+    def _evidence(
+        self, basis: SiteVariation, probe: Shape, templates: Sequence[Shapes]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """For each template: if the probe is taken as it is, and if it may be mirrored."""
         owners, shapes = _flattened(templates)
         comparison = Comparison(probe, shapes, as_rows(shapes), basis, self.parameters)
         evidence = np.array([comparison.evidence(k) for k in range(len(shapes))])
-        other_hand = np.array([shape.left != probe.left for shape in shapes], bool)
-        evidence[other_hand] = np.minimum(evidence[other_hand], weighing.other_hand_evidence)
-        best = np.full(len(templates), -np.inf)
-        np.maximum.at(best, owners, evidence)
-        return _distance(best)
+        of_other_hand = np.minimum(evidence, self.parameters.weighing.other_hand_evidence)
+        same_hand = [shape.left == probe.left for shape in shapes]
+        as_shown, either_way = np.full((2, len(templates)), -np.inf)
+        np.maximum.at(as_shown, owners, np.where(same_hand, evidence, of_other_hand))
+        np.maximum.at(either_way, owners, evidence)
+        return as_shown, either_way
 
     def searcher(self, basis: SiteVariation, templates: Sequence[Shapes]) -> Searcher[Shape]:
         """A large gallery is cut to a shortlist first. From there on the search is exact."""
