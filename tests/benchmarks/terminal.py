@@ -1,12 +1,11 @@
 """The door daemon as a process: its start, its idling, and its memory over many attempts."""
 
 import os
+import re
 import statistics
 import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
-from itertools import repeat
 from pathlib import Path
 
 import harness
@@ -37,11 +36,9 @@ _SETTINGS = "[lockout]\nperson_failures = 1\ndoor_failures = 1000\n[entry]\nhand
 def measure(quick):
     """The door daemon as a process, on emulated hardware with simulated hands"""
     # A camera's attempt cannot be hurried, since its hand has to follow the cues.
-    kinds, attempts = (["plate"], [100]) if quick else (["plate", "camera"], [10_000, 200])
+    attempts = {"plate": 100} if quick else {"plate": 10_000, "camera": 200}
     idle_s, starts = (3, 3) if quick else (15, 7)
-    with ProcessPoolExecutor() as pool:
-        each = pool.map(_usual, kinds, attempts, repeat(idle_s), repeat(starts))
-        figures = dict(zip(kinds, each, strict=True))
+    figures = {kind: _usual(kind, count, idle_s, starts) for kind, count in attempts.items()}
     return figures if quick else figures | {"ten times": _large(10 * PEOPLE, _BACKLOG)}
 
 
@@ -140,6 +137,7 @@ def _endure(door, kind, attempts):
             "attempts": len(queue.answers),
             "compared": door.daemon.output().count(" score="),
             "accepted": queue.answers.count(Prompt.ACCEPTED),
+            "median_held_s": _median_held_s(door.daemon.output()),
             "entries_at_the_host": door.host.newest(),
             "endured_s": time.monotonic() - started_s,
             "peak_mib": _memory_mib(door.daemon.pid, "VmHWM"),
@@ -147,6 +145,11 @@ def _endure(door, kind, attempts):
             "own_mib_after_half": own_mib[len(own_mib) // 2 - 1],
             "own_mib_at_the_end": own_mib[-1],
         }
+
+
+def _median_held_s(log):
+    """From a hand's arrival to its accept, by the sensor's clock."""
+    return statistics.median(map(float, re.findall(r"outcome=accept .*held_s=([\d.]+)", log)))
 
 
 def _cpu_s(pid):

@@ -87,7 +87,8 @@ def examine(case: Case, request: ExaminationRequest) -> tuple[Examination, Custo
     validation = None
     if request.validation:
         validation = validate(request.validation, gallery.model, request.validation_mm_per_pixel)
-    observations = for_each_exhibit(partial(observe, gallery.model.method), case.folder, exhibits)
+    work = partial(observe, gallery.model.method)
+    observations = for_each_exhibit("Examining", work, case.folder, exhibits)
     findings = [
         _finding(exhibit, seen, gallery, request.top, validation)
         for exhibit, seen in zip(exhibits, observations, strict=True)

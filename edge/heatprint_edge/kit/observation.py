@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from heatprint.camera.hands import SearchedFootage, find_hands
 from heatprint.camera.surfaces import SURFACES
+from heatprint.cli.progress import progress
 from heatprint.errors import HeatprintError
 from heatprint.readers import kit_recording, read_bytes
 from heatprint.recognition.captures import Unsuitable
@@ -35,15 +36,18 @@ class Observation(NamedTuple):
 
 
 def for_each_exhibit(
-    work: Callable[[Path, Particulars], T], folder: Path, exhibits: Sequence[Exhibit]
+    title: str, work: Callable[[Path, Particulars], T], folder: Path, exhibits: Sequence[Exhibit]
 ) -> Iterable[T]:
-    """The work's result for each exhibit of a case, in order. A large case takes every core."""
+    """The work's result for each exhibit, in order, with progress shown under `title`.
+
+    A large case takes every core.
+    """
     paths = [(folder / exhibit.file).absolute() for exhibit in exhibits]
     on_all_cores = len(paths) >= _EXHIBITS_FOR_ALL_CORES and all(
         path.stat().st_size <= _LARGEST_SHARED_BYTES for path in paths
     )
     jobs = [partial(work, path, e.particulars) for path, e in zip(paths, exhibits, strict=True)]
-    return results_of(jobs, on_all_cores)
+    return progress(results_of(jobs, on_all_cores), title, len(jobs))
 
 
 def observe(method: AnyMethod, path: Path, particulars: Particulars) -> Observation:

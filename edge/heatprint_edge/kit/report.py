@@ -97,7 +97,7 @@ def _sections(
     """An exhibit that has a finding is shown with the particulars that it was examined under."""
     exhibits = [findings[each.file].exhibit if each.file in findings else each for each in exhibits]
     sections = []
-    views = for_each_exhibit(_view, case.folder, exhibits)
+    views = for_each_exhibit("Drawing", _view, case.folder, exhibits)
     for exhibit, (source, pictures) in zip(exhibits, views, strict=True):
         finding = findings.get(exhibit.file)
         drawing = _drawing(finding.comparison) if finding and finding.comparison else None
