@@ -21,7 +21,7 @@ from heatprint.simulation import camera, fakes, plate, seasons
 from heatprint.simulation.hands import Mottle, Person, Visit
 from tests.edge.doorway import PAPER_PLATE, TIME_OUT_S, Doorway, UnwiredPlate
 
-FIRST_OWNER, FIRST_STRANGER = 7_100_000, 8_100_000  # the rules were chosen on other people
+FIRST_OWNER, FIRST_STRANGER = 7_200_000, 8_200_000  # the rules were chosen on other people
 REFERENCES = 4
 NOTICING_S = 0.4  # from the lamp to the lift
 SITES = {"frozen": False, "refreshed": True}
@@ -111,7 +111,7 @@ class PlateYear(Year):
 
     def __init__(self, first, enrolled):
         unwired = UnwiredPlate(PAPER_PLATE, first)
-        self.door = Doorway(unwired, unwired)
+        self.door, self.kept_waiting = Doorway(unwired, unwired), Counter()
         super().__init__(first, enrolled)
 
     def whole(self, person, visit):
@@ -130,7 +130,7 @@ class PlateYear(Year):
         self.door.rest(thing.room_c)
         self.door.emulator.touch(thing)
         waiting = {
-            name: Attempt(self.model, {"": [hand.template]}, DEFAULT_THRESHOLD)
+            name: Attempt(self.model, {"": [hand.template]}, DEFAULT_THRESHOLD, hand.follows)
             for name, hand in hands.items()
         }
         opened, lifts_s = [], {}
@@ -140,6 +140,7 @@ class PlateYear(Year):
                     del waiting[name]
                     if verdict.accepted:
                         opened.append(name)
+                        self.kept_waiting[name] += seen.complete
                         lifts_s[name] = np.inf if lingers else seen.held_s + NOTICING_S
             for name, lift_s in list(lifts_s.items()):
                 if seen.complete or seen.held_s >= lift_s - 0.01:
@@ -255,6 +256,7 @@ def simulate(year, people, strangers, every_days, weeks):
 def regulars(year, people, every_days):
     """Owners who come more often, and so give a template more chances to follow them."""
     refused, days = Counter(), range(every_days, seasons.YEAR_DAYS, every_days)
+    year.kept_waiting.clear()
     for owner in list(year.references)[:people]:
         hands = year.hands(owner)
         for day in days:
@@ -264,6 +266,7 @@ def regulars(year, people, every_days):
         "days between entries": every_days,
         "owners' tries": people * len(days),
         "owners refused": {name: refused[name] for name in SITES},
+        "entries that took the whole touch": {name: year.kept_waiting[name] for name in SITES},
     }
 
 

@@ -15,6 +15,7 @@ from heatprint.plate.template import PlateTemplate, fit_knots
 
 _READ_PRECISION, _AMPLE_PRECISION = 5, 20  # a reading counts from the first, fully from the second
 _UNDER_HAND_RISE, _GROWTH_PRECISION = 0.6, 10  # about 37 after two scans, and 0 after one
+_COOL_LEFTOVER = 0.4  # of a full rise: a board is seldom without some
 _SKIN_WEIGHT = 300  # that of a good reading
 
 
@@ -44,8 +45,10 @@ def is_whole_touch(probe: RiseMap) -> bool:
     Only the growth parts warm skin from good contact. A template that learnt from shorter touches
     would take a change of contact for one of the skin's pattern, and a cast copies contact.
     """
-    measured = probe.growth_precision[probe.rise > _UNDER_HAND_RISE] > _GROWTH_PRECISION
-    return probe.leftover is None and bool(2 * measured.sum() > len(measured))
+    under_hand = probe.rise > _UNDER_HAND_RISE
+    measured = probe.growth_precision[under_hand] > _GROWTH_PRECISION
+    cool = probe.leftover is None or probe.leftover[under_hand].mean() < _COOL_LEFTOVER
+    return bool(cool and 2 * measured.sum() > len(measured))
 
 
 def _fitted(

@@ -146,18 +146,29 @@ class Attempt:
     It is accepted at the first look that matches and is live. It is rejected at the last look, or
     earlier if its score is too low to recover. Once it has matched, only signs of life are awaited.
     Further looks then give a stranger no further chance, so every presentation gets one.
+
+    At a site that `refreshes` templates, a hand that the first look doubted is the one whose
+    template needs it. Only a whole touch can serve, so its acceptance waits for the last look.
     """
 
     def __init__(
-        self, model: Model, candidates: Mapping[str, Sequence[Template]], threshold: float
+        self,
+        model: Model,
+        candidates: Mapping[str, Sequence[Template]],
+        threshold: float,
+        refreshes: bool = False,
     ) -> None:
         self._model, self._candidates, self._threshold = model, candidates, threshold
         self._decides_early = model.method.decides_early
         self._stage, self._matched = 0, False
+        self._refreshes, self._doubted = refreshes, False
+        self._accepted: Verdict | None = None  # and waiting for the whole touch
 
     def look(self, presentation: Presentation) -> Verdict | None:
         """The verdict, or None while the hand should stay. Call it with every presentation."""
         last = presentation.complete or presentation.lifted
+        if self._accepted:
+            return self._accepted if last else None
         due = self._matched or (self._decides_early and presentation.stage > self._stage)
         if not (last or due):
             return None
@@ -168,6 +179,11 @@ class Attempt:
         self._matched |= verdict.score is not None and verdict.score.points >= self._threshold
         if verdict.accepted and verdict.liveness != "passed":
             verdict = msgspec.structs.replace(verdict, accepted=False, reason="not_live")
+        if verdict.accepted and self._doubted and self._refreshes and not last:
+            self._accepted = verdict
+            return None
+        awaits_pulse = self._matched and "pulse" in verdict.liveness_checks  # no template's fault
+        self._doubted |= presentation.cool and not awaits_pulse
         # Earlier heat takes longer to fade, and a faint hand longer to show.
         conclusive = self._stage > 1 and presentation.cool and verdict.reason != "low_contrast"
         early_reject = conclusive and verdict.score and verdict.score.points < EARLY_REJECT_POINTS

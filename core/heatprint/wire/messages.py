@@ -217,6 +217,7 @@ class Update(_Message, frozen=True):
     unlock_within_s: float | None = None  # sent once; counted from when the report was sent
     held: bool = False  # after a restore: there is no page, and yet the gallery is not current
     wants_captures: WantedCaptures | None = None
+    refreshes: bool = False  # whether the host refreshes templates from those captures
     orders: DoorOrders | None = None  # only if they differ from the report's
 
 

@@ -54,6 +54,7 @@ class Uplink(LinkThread):
         self.events_fault: str | None = None  # why the host, though it answers, takes no events
         self.host_clock: tuple[float, float] | None = None  # UTC, and time.monotonic() then
         self.wants_captures: WantedCaptures | None = None  # as the host last said
+        self.host_refreshes = False  # its templates, from those captures
         self.idle_at: str | None = None  # the host's address, while neither has anything to say
         self._outbox, self._replica = outbox, replica
         self._panel = panel  # whether an access panel has the lock
@@ -185,6 +186,7 @@ class Uplink(LinkThread):
         self.connected, self.fault, self._failures = True, None, 0
         self.host_clock = (update.host_utc, time.monotonic())
         self._enrolling, self.wants_captures = update.enrolling, update.wants_captures
+        self.host_refreshes = update.refreshes
         if report.placement:
             self._placement = None
         if update.unlock_within_s is not None:

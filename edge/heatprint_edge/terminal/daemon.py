@@ -13,6 +13,7 @@ import msgspec
 from msgspec.structs import replace
 
 from heatprint.errors import HeatprintError
+from heatprint.recognition.attempt import Attempt
 from heatprint.support.systemd import Service
 from heatprint.wire.door_board import Card, DoorStatus, Input, Prompt
 from heatprint.wire.events import Alarm, Decision, Event, Release
@@ -49,7 +50,14 @@ class TerminalDaemon:
 
     def __init__(self, parts: Parts, service: Service) -> None:
         self._parts, self._service = parts, service
-        self._entrance = Entrance(parts.settings.entry, parts.replica, parts.persistent.lockouts)
+        self._entrance = Entrance(
+            parts.settings.entry,
+            parts.replica,
+            parts.persistent.lockouts,
+            lambda model, candidates, threshold: Attempt(
+                model, candidates, threshold, refreshes=parts.uplink.host_refreshes
+            ),
+        )
         self._monitor = DoorMonitor(parts.settings.door)
         self._keeper = LockKeeper(parts.settings.entry, parts.replica, parts.output.has_lock)
         self._lamp = Lamp()

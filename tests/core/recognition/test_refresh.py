@@ -8,10 +8,11 @@ import pytest
 
 from heatprint.methods import method_named
 from heatprint.recognition import refresh
-from heatprint.recognition.attempt import Probe, refreshing_points, sure_points
-from heatprint.recognition.captures import Recording
+from heatprint.recognition.attempt import Attempt, Probe, refreshing_points, sure_points
+from heatprint.recognition.captures import Presentation, Recording
 from heatprint.recognition.model import Model
 from heatprint.simulation import plate
+from heatprint.simulation.board import Board
 from heatprint.simulation.hands import Person, Visit
 from heatprint.simulation.study import Cohort
 from heatprint.support.packing import pack, unpack
@@ -80,6 +81,26 @@ def test_a_short_touch_refreshes_nothing(model):
     short = Probe(model, Recording(whole.celsius[:1], whole.seconds[:1]))
     assert model.scores(short.features, [template])[0].points > refresh.SURE_POINTS
     assert sure_points(short, template) is None
+
+
+@pytest.mark.parametrize(("refreshes", "accepted_at"), [(False, 1), (True, 2)])
+def test_a_doubted_hand_is_kept_for_a_whole_touch_to_refresh_from(model, refreshes, accepted_at):
+    whole, template = COHORT.capture(0, 5), model.template(features(0, range(3)))
+    doubted = Recording(whole.celsius[:1], whole.seconds[:1])  # it cannot show any warming
+    attempt = Attempt(model, {"": [template]}, 30.0, refreshes)
+    looks = (
+        attempt.look(Presentation(0, capture, 0.0, stage == 3, False, stage))
+        for stage, capture in enumerate([doubted, whole, whole], start=1)
+    )
+    look, verdict = next((look, verdict) for look, verdict in enumerate(looks) if verdict)
+    assert look == accepted_at and verdict.accepted
+
+
+def test_a_whole_touch_of_a_board_may_refresh_though_it_was_read_before():
+    rng = np.random.default_rng(0)
+    board = plate.PlateSettings(board=Board(), sensor_s=0.00024, scan_s=0.25)
+    touch = plate.record(plate.hand(Person.random(0), Visit.random(rng)), rng, 24, board, 1.5)
+    assert METHOD.can_refresh(METHOD.extract(touch))
 
 
 def test_a_reader_that_knows_no_refresh_gets_the_enrolled_template(model):
