@@ -1,10 +1,15 @@
 """`heatprint host`. A subcommand's code loads only when it is called."""
 
+import gc
 from pathlib import Path
 
 import click
 
 from heatprint.cli.lazy import LazyGroup
+
+# The host handles rows by the thousand. At Python's default of 700, the garbage collector takes up
+# to a third of its time, and finds nothing.
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 _SUMMARIES = {
     "init": "Make a site: its settings, keys and database.",
@@ -57,4 +62,5 @@ _SUMMARIES = {
 @click.pass_context
 def host(context: click.Context, settings: Path) -> None:
     """Run and administer a site."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     context.obj = settings

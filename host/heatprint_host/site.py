@@ -3,8 +3,9 @@
 import copy
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import Self
+from zoneinfo import ZoneInfo
 
 from heatprint.errors import Conflict, HeatprintError
 from heatprint.support.scratch import sweep
@@ -36,7 +37,8 @@ class Site:
     def create(cls, settings: Settings, actor: str) -> Self:
         """Make the keys, unless they exist, and a site with nothing in it."""
         if not settings.key_file.exists():
-            _refuse_existing(Database(settings.database))
+            with closing(Database(settings.database)) as database:
+                _refuse_existing(database)
             Keys.new().save(settings.key_file)
         site = cls(settings, actor)
         _refuse_existing(site.database)
@@ -93,6 +95,11 @@ class Site:
         yield tx
         if tx.head != before:
             tx.save_head()
+
+    def time_zone(self) -> ZoneInfo:
+        """That of the site's clock, on which schedules run and dates are read and shown."""
+        with self.reading() as tx:
+            return ZoneInfo(tx.head.time_zone)
 
     def close(self) -> None:
         self.database.close()

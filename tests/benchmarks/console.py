@@ -1,4 +1,4 @@
-"""The console pages of a large site, each to take under 200 ms, and its admin commands."""
+"""A large site's console pages and API calls, each to take under 200 ms, and its commands."""
 
 import json
 import random
@@ -7,9 +7,11 @@ import subprocess
 import tempfile
 import threading
 import time
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from datetime import date, timedelta
+from functools import partial
 from pathlib import Path
 
 import httpx
@@ -21,8 +23,9 @@ from harness import main
 from heatprint.recognition.captures import CAPTURE
 from heatprint.simulation import plate
 from heatprint.simulation.hands import Person, Visit
-from heatprint.wire.messages import Placement
-from heatprint_host.access import accounts, schedules, tokens
+from heatprint.wire.messages import DoorOrders, Placement, Position, Report
+from heatprint_host.access import accounts, schedules, terminals, tokens
+from heatprint_host.alarms import open_alarms
 from heatprint_host.audit import chain
 from heatprint_host.biometrics.enrollment import admin, states
 from heatprint_host.people import persons, removal
@@ -50,12 +53,14 @@ def measure(quick):
             pages_ms = {name: _page_ms(client, url) for name, url in _pages(**known).items()}
             client.headers["Authorization"] = f"Bearer {tokens.issue(site, 'benchmark', 'admin')}"
             pages_ms |= {url: _page_ms(client, f"/api/v1{url}") for url in _api_calls(**known)}
+            writes_ms = _api_writes_ms(client, known["alarms"])
             export_s = _seconds(lambda: client.get("/log/export?format=csv").raise_for_status())
         commands_s = _commands_s(site, Path(folder))
     figures = {"import_s": import_s, "longest_wait_to_write_meanwhile_s": max(waits_s)}
     figures |= {"sync_with_1%_changed_s": sync_s}
     figures |= {"export_s": export_s, "slowest_ms": max(pages_ms.values())}
-    return sizes | figures | {"command_s": commands_s, "page_ms": pages_ms}
+    figures |= {"slowest_write_ms": max(writes_ms.values())}
+    return sizes | figures | {"command_s": commands_s, "page_ms": pages_ms, "write_ms": writes_ms}
 
 
 @contextmanager
@@ -87,6 +92,7 @@ def _commands_s(site, folder):
         "people show": ["people", "show", "card:66000"],
         "a batch of 200 people add": ["batch", folder / "script"],
         "verify-log": ["verify-log"],
+        "keys rotate": ["keys", "rotate"],
         "backup": ["backup", folder / "backup"],
         "restore --replace": ["restore", folder / "backup", "--replace"],
     }
@@ -98,7 +104,7 @@ def _command_s(site, *arguments):
     return _seconds(lambda: subprocess.run(command, check=True, capture_output=True))
 
 
-def _pages(person, revoked, enrollment):
+def _pages(person, revoked, enrollment, **_):
     def days_ago(days):
         return date.today() - timedelta(days)
 
@@ -145,6 +151,42 @@ def _api_calls(person, **_):
     ]
 
 
+def _api_writes(n, alarm):
+    """Each call that writes, but for a staff list and an unlock, which waits for its terminal."""
+    person, door = f"/people/ref:E{100 + n}", f"/doors/door {n}"
+    return {
+        "add a person": ("POST", "/people", {"name": "New", "cards": [f"9:{n}"], "groups": ["a"]}),
+        "change a person": ("PATCH", person, {"groups": ["staff"], "expires": "2080-01-01"}),
+        "a person's threshold": ("PUT", f"{person}/threshold", {"points": 40}),
+        "request a card": ("POST", f"{person}/card-request", {"door": f"door {n}"}),
+        "cancel that request": ("DELETE", f"{person}/card-request", None),
+        **{
+            act: ("POST", f"{person}/{act}", None)
+            for act in ("suspend", "resume", "revoke", "erase")
+        },
+        "add a door": ("POST", "/doors", {"name": f"new {n}"}),
+        "remove a door": ("DELETE", f"/doors/new {n}", None),
+        "admit a group": ("PUT", f"{door}/groups/guests", {"schedule": "office"}),
+        "stop admitting it": ("DELETE", f"{door}/groups/guests", None),
+        "lock every door down": ("PUT", "/modes", {"mode": "lockdown"}),
+        "a door's mode": ("PUT", f"{door}/mode", {"mode": "normal"}),
+        "an unlock schedule": ("PUT", f"{door}/unlock-schedule", {"schedule": "office"}),
+        "a door's threshold": ("PUT", f"{door}/threshold", {"points": 40}),
+        "acknowledge an alarm": ("POST", f"/alarms/{alarm}/acknowledge", None),
+    }
+
+
+def _api_writes_ms(client, alarms):
+    def call(method, url, body):
+        client.request(method, f"/api/v1{url}", json=body).raise_for_status()
+
+    times_s = defaultdict(list)
+    for n, alarm in enumerate(alarms):
+        for name, request in _api_writes(n, alarm).items():
+            times_s[name].append(_seconds(partial(call, *request)))
+    return {name: 1000 * statistics.median(each_s) for name, each_s in times_s.items()}
+
+
 def _import_people(site, count, rng):
     """The whole `heatprint host people import`. One person in twenty is called Maria."""
 
@@ -177,13 +219,18 @@ def _fill(site, sizes, rng):
     with site.writing() as tx:
         ids = [row.id for row in tx.rows(tables.people)]
         chain.append(tx, _events(sizes, ids, rng))
+        alarm = chain.Draft(time.time(), "alarm", "held_open", "door 0", "0" * 16, None, "{}")
+        open_alarms.log(tx, [alarm] * REPEATS)
     for person in ids[:60]:
         removal.revoke(site, person)
     enrollment = _enrolling(site, ids[-1])
+    report = Report(Position(), orders=DoorOrders(), orders_in_force=True)
     with site.writing() as tx:  # as if each terminal reported all through the run
+        terminals.note_reports(tx, {row.id: report for row in terminals.rows(tx)})
         tx.update(tables.terminals, {}, seen_utc=time.time() + 3600)
     assert persons.counts(site)["active"] == sizes["people"] - 60
-    return {"person": ids[-1], "revoked": ids[0], "enrollment": enrollment}
+    alarms = [one.number for one in open_alarms.listing(site)]
+    return {"person": ids[-1], "revoked": ids[0], "enrollment": enrollment, "alarms": alarms}
 
 
 def _events(sizes, ids, rng):

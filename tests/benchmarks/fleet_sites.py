@@ -11,9 +11,9 @@ from pathlib import Path
 
 from heatprint.support.sealing import new_secret, public_key
 from heatprint.support.settings import load_settings
-from heatprint_host.access import doors, schedules, terminals
+from heatprint_host.access import configuration, doors, terminals
 from heatprint_host.people import persons
-from heatprint_host.people.records import Details
+from heatprint_host.people.details import Details
 from heatprint_host.settings import Settings
 from heatprint_host.site import Site
 
@@ -29,7 +29,7 @@ def new_site(folder: Path, postgresql=None) -> Site:
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "host.toml").write_text("".join(f'{k} = "{v}"\n' for k, v in values.items() if v))
     site = Site.create(load_settings(folder / "host.toml", Settings), "benchmark")
-    schedules.configure(site, addresses=[listen])
+    configuration.configure(site, addresses=[listen])
     doors.add(site, "front", allows={"staff": None})
     return site
 

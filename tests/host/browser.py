@@ -11,13 +11,18 @@ PATIENCE_MS = 120_000
 
 
 @contextmanager
-def signed_in_page(console):
-    """Signed in as an admin. A script error, a blocked resource or another origin fails a test."""
+def chromium():
     expect.set_options(timeout=PATIENCE_MS)
-    wrong = []
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program("chromium"))
-        page = browser.new_context(base_url=console.url, ignore_https_errors=True).new_page()
+        yield playwright.chromium.launch(executable_path=program("chromium"))
+
+
+@contextmanager
+def signed_in_page(browser, console):
+    """Signed in as an admin. A script error, a blocked resource or another origin fails a test."""
+    wrong = []
+    with browser.new_context(base_url=console.url, ignore_https_errors=True) as context:
+        page = context.new_page()
         page.set_default_timeout(PATIENCE_MS)
         page.on("pageerror", lambda error: wrong.append(error))
         page.on("console", lambda line: "Security Policy" in line.text and wrong.append(line.text))
@@ -26,7 +31,6 @@ def signed_in_page(console):
         fill(page, {"Name": "alice", "Password": PASSWORD}, "Sign in")
         expect(page.get_by_role("heading", name="Overview")).to_be_visible()
         yield page
-        browser.close()
     assert wrong == []
 
 

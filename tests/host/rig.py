@@ -6,6 +6,7 @@ import threading
 from contextlib import ExitStack, closing
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from msgspec.structs import replace
@@ -18,15 +19,16 @@ from heatprint_edge.store.replica import Replica
 from heatprint_edge.sync.connection import Connection
 from heatprint_edge.sync.identity import join
 from heatprint_edge.sync.uplink import Uplink
-from heatprint_host.access import doors, schedules, terminals, withdrawals
+from heatprint_host.access import configuration, doors, terminals, withdrawals
 from heatprint_host.audit import chain
 from heatprint_host.biometrics import hands
 from heatprint_host.biometrics.enrollment import admin, states
 from heatprint_host.daemon.server import Server
-from heatprint_host.people import persons
-from heatprint_host.people.records import Details
+from heatprint_host.people import persons, searching
+from heatprint_host.people.details import Details
 from heatprint_host.settings import Settings
 from heatprint_host.site import Site
+from heatprint_host.store.database import Database
 from tests.support import eventually
 
 ACCEPT = Decision(outcome="accept", recorded_utc=None)
@@ -46,11 +48,24 @@ def placement(owner, visit):
     return plate.record(plate.hand(Person.random(owner), steady), rng)
 
 
+@cache
+def _empty_database():
+    """Migrating takes longer than most tests, so it is done once and the file is copied."""
+    with TemporaryDirectory() as folder:
+        with closing(Database(file := Path(folder, "site.db"))) as database:
+            database.migrate()
+        return file.read_bytes()
+
+
 def new_site(folder, **settings):
     """A site with one door, `front`, which admits `staff`."""
     settings = Settings(folder / "state", folder / "host.key", listen=free_address(), **settings)
+    if not settings.postgresql:
+        settings.state.mkdir(mode=0o700, parents=True, exist_ok=True)
+        settings.database.touch(mode=0o600)
+        settings.database.write_bytes(_empty_database())
     site = Site.create(settings, "tester")
-    schedules.configure(site, addresses=[settings.listen])
+    configuration.configure(site, addresses=[settings.listen])
     doors.add(site, "front", allows={"staff": None})
     return site
 
@@ -177,7 +192,7 @@ def stored_site(folder):
 def check_stored_site(site):
     assert persons.counts(site) == {"active": 1, "suspended": 1, "revoked": 0, "erased": 1}
     ada = persons.find(site, "card:1")
-    assert persons.page(site, "love", group="staff").people == [ada]
+    assert searching.page(site, "love", group="staff").people == [ada]
     assert doors.listing(site)[0].allows == {"guests": "office", "staff": None}
     day = chain.Filter(since_utc=1.79e9, until_utc=1.79e9 + 1)
     assert [entry["person"] for entry in chain.latest(site, day)] == [ada.id]
@@ -186,3 +201,8 @@ def check_stored_site(site):
     add(site, "New", 4)
     assert persons.groups(site) == {"guests": 1, "staff": 2}
     chain.verify(site)
+
+
+def stored_details(site):
+    """Everybody's details, in the order of adding."""
+    return [person.details for person in reversed(searching.page(site).people)]

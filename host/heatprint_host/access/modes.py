@@ -1,6 +1,5 @@
 """Setting a door's mode, unlock schedule and threshold, and how far each change has come."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
 import msgspec
@@ -25,7 +24,7 @@ class Progress(msgspec.Struct, frozen=True):
     confirmed: list[str]
     waiting: list[str]
     unwiped: list[str]  # revoked terminals that may still follow earlier orders
-    limits: list[str]  # what the doors cannot do of their orders, in words
+    limits: list[str]  # why a door cannot carry out its orders, in words
 
     @property
     def summary(self) -> str:
@@ -140,18 +139,14 @@ def _refuse_without_a_lock(tx: Transaction, door: str) -> None:
 
 def _resend_to_old_terminals(tx: Transaction, chosen: Sequence[str], mode: str) -> None:
     """A terminal that ignores orders has an empty gallery for as long as a lockdown lasts."""
-    locked_down = {door for door, one in orders.load(tx).items() if one.mode == "lockdown"}
-    changing = {door for door in chosen if (door in locked_down) != (mode == "lockdown")}
-    old = {one.door for one in queries.confirmations(tx) if obedience.ignores_orders(one)}
-    if old & changing:
-        doors.resend(tx, *old & changing)
+    old = sorted(queries.doors_ignoring_orders(tx, status="active").intersection(chosen))
+    locked = {door for door, one in orders.load(tx, door=old).items() if one.mode == "lockdown"}
+    if changing := [door for door in old if (door in locked) != (mode == "lockdown")]:
+        doors.resend(tx, *changing)
 
 
 def _listing(tx: Transaction, chosen: Sequence[str]) -> list[DoorMode]:
-    given, fleet = orders.load(tx), defaultdict(list)
-    for terminal in queries.confirmations(tx):
-        if terminal.disposal is None:
-            fleet[terminal.door].append(terminal)
+    given, fleet = orders.load(tx), queries.reported_orders(tx, chosen)
     return [_described(door, given.get(door, orders.NONE_GIVEN), fleet[door]) for door in chosen]
 
 

@@ -30,7 +30,7 @@ def may_allow_more(terminal: Row, wanted: DoorOrders) -> bool:
 
 
 def limit(terminal: Row, wanted: DoorOrders) -> str | None:
-    """What the terminal cannot do of these orders, and waiting will not mend."""
+    """Why the terminal cannot carry out these orders however long one waits, if it cannot."""
     if ignores_orders(terminal) and _settings(wanted) != orders.NONE_GIVEN:
         return "is too old to follow modes, unlock schedules and thresholds: upgrade it"
     if terminal.health.get("panel") and wanted.mode == "lockdown":

@@ -70,9 +70,10 @@ def with_later(ours: DoorOrders, found: DoorOrders, now: Revision) -> DoorOrders
 
 
 def while_on_hold(ours: DoorOrders, held: DoorOrders, epoch: int) -> DoorOrders:
-    """Our orders for a terminal that holds those, no looser unless an admin said so in this epoch.
+    """The orders to send during a restore's hold, to a terminal that has the `held` ones.
 
     What a backup allows may have been taken away after it, in a change that no terminal heard of.
+    So a setting is loosened only if an admin has set it since the restore began this epoch.
     """
     anew = {name: getattr(ours, name) for name, at in ours.issued.items() if at.epoch == epoch}
     return replace(stricter(ours, held), **anew)

@@ -1,13 +1,12 @@
 """When people may pass: weekly schedules and holidays, on the site's wall clock."""
 
-import re
 from collections.abc import Sequence
 from datetime import date
-from zoneinfo import ZoneInfo
 
 from heatprint.errors import BadInput, Conflict, NotFound
-from heatprint.wire.access_rules import AFTER_HOLIDAY, HOLIDAY, Rules, Window
+from heatprint.wire.access_rules import HOLIDAY, Rules
 from heatprint_host.access import tombstones
+from heatprint_host.access.weekly_hours import open_minutes, parse_hours
 from heatprint_host.audit import chain
 from heatprint_host.site import Site
 from heatprint_host.store import queries, tables
@@ -15,25 +14,7 @@ from heatprint_host.store.transaction import Transaction
 from heatprint_host.support import names
 from heatprint_host.support.edits import Edit
 
-DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday", "holidays")
 MAX_LINES = 50
-_MINUTES = 24 * 60
-
-
-def parse_hours(text: str) -> list[Window]:
-    """Read a line such as `mon-fri 08:00-18:00` or `sat,sun,holidays 22:00-06:00`."""
-    match = re.fullmatch(r"(.+?) (\d\d?):([0-5]\d) ?- ?(\d\d?):([0-5]\d)", text)
-    if not match:
-        raise BadInput(f"cannot read the hours {text!r}: write them as 'mon-fri 08:00-18:00'")
-    start, end = (int(match[i]) * 60 + int(match[i + 1]) for i in (2, 4))
-    if start >= _MINUTES or end > _MINUTES or start == end:
-        raise BadInput(f"{text!r} is not a stretch of a day: a whole day is 00:00-24:00")
-    days = [day for part in match[1].split(",") for day in _days(part)]
-    if start < end:
-        return [Window(day, start, end) for day in days]
-    next_days = [AFTER_HOLIDAY if day == HOLIDAY else (day + 1) % 7 for day in days]
-    mornings = [Window(day, 0, end, overnight=True) for day in next_days if end]
-    return [Window(day, start, _MINUTES) for day in days] + mornings
 
 
 def set_schedule(site: Site, name: str, hours: Sequence[str]) -> bool:
@@ -121,56 +102,12 @@ def holidays(site: Site) -> list[date]:
         return [row.day for row in tx.rows(tables.holidays)]
 
 
-def checked_time_zone(name: str) -> str:
-    try:
-        return ZoneInfo(name).key
-    except (KeyError, ValueError, OSError) as error:
-        raise BadInput(f"unknown time zone {name!r}: give one like Europe/Paris") from error
-
-
-def checked_addresses(addresses: Sequence[str]) -> list[str]:
-    for address in addresses:
-        parts = re.fullmatch(r"tcp://(?!0\.0\.0\.0:)([\w.-]+|\[[0-9a-f:]+\]):(\d{1,5})", address)
-        if not (parts and 0 < int(parts[2]) < 1 << 16):
-            raise BadInput(f"terminals cannot reach {address!r}: write tcp://NAME:PORT")
-    return list(addresses)
-
-
-def configure(site: Site, time_zone: str | None = None, addresses: Sequence[str] = ()) -> None:
-    """Set the site's time zone, and the addresses at which terminals find its hosts."""
-    with site.writing() as tx:
-        _configure(tx, time_zone or tx.head.time_zone, addresses or tx.head.addresses)
-
-
-def edit_configuration(site: Site, time_zone: Edit[str], addresses: Edit[list[str]]) -> None:
-    """Save a form with what `configure` sets. A field that was left alone is kept."""
-    with site.writing() as tx:
-        _configure(
-            tx,
-            time_zone.applied_to(tx.head.time_zone, "the time zone"),
-            addresses.applied_to(tx.head.addresses, "the addresses") or tx.head.addresses,
-        )
-
-
-def time_zone(site: Site) -> ZoneInfo:
-    with site.reading() as tx:
-        return ZoneInfo(tx.head.time_zone)
-
-
 def load(tx: Transaction) -> Rules:
     windows = {
         row.name: tuple(window for line in row.hours for window in parse_hours(line))
         for row in tx.rows(tables.schedules)
     }
     return Rules(tx.head.time_zone, tuple(row.day for row in tx.rows(tables.holidays)), windows)
-
-
-def _configure(tx: Transaction, time_zone: str, addresses: Sequence[str]) -> None:
-    old_zone, tx.head.time_zone = tx.head.time_zone, checked_time_zone(time_zone)
-    if old_zone != tx.head.time_zone and queries.scheduled_doors(tx):
-        tombstones.narrow_rule(tx, "time zone", old_zone)
-    tx.head.addresses = checked_addresses(addresses)
-    _publish(tx, "site_configured", time_zone=tx.head.time_zone, addresses=tx.head.addresses)
 
 
 def _lines(hours: Sequence[str]) -> list[str]:
@@ -180,9 +117,9 @@ def _lines(hours: Sequence[str]) -> list[str]:
 
 
 def _save_schedule(tx: Transaction, name: str, lines: list[str]) -> None:
-    minutes = _minutes(lines)
+    minutes = open_minutes(lines)
     old = tx.row(tables.schedules, name=name)
-    if old and not _minutes(old.hours) <= minutes:
+    if old and not open_minutes(old.hours) <= minutes:
         tombstones.narrow_rule(tx, "schedule", name)
     tx.delete(tables.schedules, name=name)
     tx.insert(tables.schedules, {"name": name, "hours": lines})
@@ -197,29 +134,3 @@ def _publish(tx: Transaction, action: str, **detail: object) -> None:
 
 def _has_holiday_hours(tx: Transaction) -> bool:
     return any(one.day == HOLIDAY for hours in load(tx).schedules.values() for one in hours)
-
-
-def _minutes(lines: Sequence[str]) -> set[tuple[int, bool, int]]:
-    windows = [window for line in lines for window in parse_hours(line)]
-    return {
-        (one.day, one.overnight, at)
-        for one in windows
-        for at in range(one.start_minute, one.end_minute)
-    }
-
-
-def _days(text: str) -> list[int]:
-    if text.strip() == "daily":
-        return list(range(7))
-    if "-" not in text:
-        return [_day(text, DAYS)]
-    first, last = (_day(end, DAYS[:7]) for end in text.split("-", 1))
-    return [(first + step) % 7 for step in range((last - first) % 7 + 1)]
-
-
-def _day(text: str, choices: Sequence[str]) -> int:
-    text = text.strip()
-    for index, name in enumerate(choices):
-        if len(text) >= 3 and name.startswith(text):
-            return index
-    raise BadInput(f"{text!r} is not a day: use mon to sun, daily, or holidays")

@@ -17,10 +17,12 @@ from heatprint_host.site import Site
 from heatprint_host.store import queries, tables
 from heatprint_host.store.transaction import Row, Transaction
 from heatprint_host.support import names
+from heatprint_host.support.dates import DAY_S
 
 LIVE = ["invited", "active"]
 TOKEN_VALID_S = 3600.0
 UNLOCK_WITHIN_S = 5.0
+CLOCK_SLACK_S = 3.0  # a terminal corrects its clock only once it is 2 s from the host's
 SILENT_AFTER_S = 25.0  # a terminal reports every 5 s, and the host notes it at least every 15
 
 
@@ -118,7 +120,7 @@ def note_reports(tx: Transaction, reports: Mapping[str, Report]) -> None:
     """Store what each terminal, by its id, has said of its gallery and its health."""
     new = [one for one in reports if reports[one].orders is not None]
     # One that has just been upgraded lacks the people who were kept from it as it was.
-    if upgraded := queries.doors_ignoring_orders(tx, new):
+    if new and (upgraded := queries.doors_ignoring_orders(tx, id=new)):
         doors.resend(tx, *upgraded)
     tx.update_each(tables.terminals, {one: _reported(tx, reports[one]) for one in reports})
 
@@ -167,7 +169,7 @@ def request_unlock(site: Site, door: str) -> list[str]:
 
 
 def take_unlocks(tx: Transaction, terminals: list[str]) -> dict[str, float]:
-    """The deadlines of these terminals' unlocks, which no host will be given again."""
+    """Clear these terminals' unlocks and return their deadlines, so only one host sends each."""
     asked = rows(tx, id=terminals)
     tx.update(tables.terminals, {"id": terminals}, unlock_by_utc=None)
     tx.commands_changed()
@@ -251,14 +253,14 @@ def _described(row: Row, revision: int, faults: dict[str, str]) -> Terminal:
 
 
 def _ageing(row: Row) -> dict[str, str]:
-    """The warning that a terminal cannot send while it is cut off."""
-    silent_days = (time.time() - row.seen_utc) // 86_400 if row.seen_utc else 0
+    """A warning that the terminal's gallery is growing old, which it cannot send while cut off."""
+    silent_days = (time.time() - row.seen_utc) // DAY_S if row.seen_utc else 0
     warning = f"not heard for {silent_days:.0f} of the 7 days that a door works alone by default"
     return {"gallery_age": warning} if row.status == "active" and silent_days >= 1 else {}
 
 
 def _too_old(row: Row, door: doors.Door | None, wanted: DoorOrders | None) -> dict[str, str]:
-    """The fault that a terminal cannot know it has: its version cannot do what its door needs."""
+    """A `version` fault if the terminal is too old for its door, which only the host can tell."""
     if row.status != "active" or not (door and row.seen_utc):
         return {}
     if _model_format(row) < door.model_format:

@@ -72,14 +72,14 @@ def narrow_rule(tx: Transaction, rule: Rule, *names: str) -> None:
 
 
 def rule_id(tx: Transaction, rule: Rule, *names: str) -> str:
-    """What stands for a rule at the terminals, which need not know its names."""
+    """The rule's id in a tombstone. It is a digest, since terminals need not know its names."""
     if rule == "holiday":
         return date.fromisoformat(names[0]).strftime(HOLIDAY)
     return digest(tx.keys.signing, pack(("rule", rule, *names))).hex()
 
 
 def unknown_among(tx: Transaction, handed_back: Sequence[Tombstone]) -> list[Tombstone]:
-    """Those that the database lacks. An erasure counts if only a revocation is stored."""
+    """The tombstones that the database lacks, including an erasure of somebody only revoked."""
     subjects = [tombstone.subject for tombstone in handed_back]
     rows = tx.rows(tables.tombstones, subject=subjects) if subjects else ()
     known = {row.subject: row.kind for row in rows}

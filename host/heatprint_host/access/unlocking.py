@@ -9,7 +9,6 @@ from heatprint_host.audit.chain import Entry
 from heatprint_host.site import Site
 
 _ANSWER_S = 3.0  # after the unlock's own deadline, for the terminal's answer to reach the log
-_CLOCK_SLACK_S = 3.0  # a terminal corrects its clock only once it is 2 s from the host's
 _POLL_S = 0.05
 
 
@@ -23,7 +22,7 @@ def unlock(site: Site, door: str) -> None:
     with site.reading() as tx:
         door, after = doors.row_of(tx, door).name, tx.head.audited
     # The time keeps out answers to earlier unlocks, which a terminal may still be delivering.
-    wanted = chain.Filter(door=door, since_utc=time.time() - _CLOCK_SLACK_S)
+    wanted = chain.Filter(door=door, since_utc=time.time() - terminals.CLOCK_SLACK_S)
     unanswered, failures = set(terminals.request_unlock(site, door)), []
     deadline_s = time.monotonic() + terminals.UNLOCK_WITHIN_S + _ANSWER_S
     while unanswered and time.monotonic() < deadline_s:

@@ -5,16 +5,17 @@ terminal reports two revisions: the one up to which it has the tombstones, and t
 gallery. A lockdown, like any of a door's `orders`, is confirmed when the terminal reports it.
 """
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from math import inf
+from typing import NamedTuple, Self
 
 import msgspec
 
 from heatprint_host.access import obedience, orders, tombstones
 from heatprint_host.site import Site
 from heatprint_host.store import queries
+from heatprint_host.store.queries import Confirmation
 from heatprint_host.store.transaction import Row, Transaction
 from heatprint_host.support.names import some
 
@@ -50,6 +51,36 @@ class Withdrawal(Spread, frozen=True):
     change: str  # in words
 
 
+class _Demand(NamedTuple):
+    """What one tombstone asks of the terminals."""
+
+    revision: float  # the one that they must reach, or inf while an erasure waits for its refit
+    needs_gallery: bool  # otherwise the tombstone itself is enough to take the person off a door
+    key_of: str | None  # the terminal that it revokes, if it revokes one
+    doors: list[str] | None  # those that enforce its rule, if it narrows one
+    person_added: int  # the revision that added its person, or 0
+
+    @classmethod
+    def of(cls, tombstone: Row) -> Self:
+        return cls(
+            revision=tombstone.settled or inf,
+            needs_gallery=not tombstone.person or tombstone.kind == "erased",
+            key_of=tombstone.subject if tombstone.kind == "key" else None,
+            doors=tombstone.doors,
+            person_added=tombstone.added or 0,
+        )
+
+    def concerns(self, terminal: Confirmation) -> bool:
+        """Whether the terminal can ever have held what the tombstone withdraws."""
+        if self.key_of:
+            return terminal.id == self.key_of
+        if terminal.joined >= self.revision:
+            return False
+        if self.doors is not None:
+            return terminal.door in self.doors
+        return terminal.status == "active" or self.person_added <= terminal.revoked
+
+
 def of_person(site: Site, person: str) -> Withdrawal:
     """The revocation or erasure of a person who has had one."""
     with site.reading() as tx:
@@ -64,7 +95,7 @@ def pending(site: Site, limit: int = 50, person: str | None = None) -> list[With
     with site.reading() as tx:
         fleet = queries.confirmations(tx)
         by_tombstones = (_withdrawal(one, fleet) for one in _pending(tx, fleet, person))
-        by_orders = () if person else _pending_orders(tx, fleet)
+        by_orders = () if person else _pending_orders(tx)
         return list(islice(chain(by_orders, by_tombstones), limit))
 
 
@@ -83,26 +114,21 @@ def outstanding(site: Site) -> Spread | None:
         return _spread(issued, fleet) if issued else None
 
 
-def _pending(tx: Transaction, fleet: Sequence[Row], person: str | None) -> Iterator[Row]:
+def _pending(tx: Transaction, fleet: Sequence[Confirmation], person: str | None) -> Iterator[Row]:
     awaited = [terminal for terminal in fleet if terminal.disposal is None]
     issued = queries.unconfirmed_tombstones(tx, awaited, person)
     return (tombstone for tombstone in issued if _is_pending(tombstone, awaited))
 
 
-def _is_pending(tombstone: Row, awaited: Sequence[Row]) -> bool:
+def _is_pending(tombstone: Row, awaited: Sequence[Confirmation]) -> bool:
     """What `_spread` would say, without naming each of a thousand terminals."""
-    return tombstone.settled is None or any(
-        _concerns(tombstone, terminal) and not _has_confirmed(tombstone, terminal)
-        for terminal in awaited
-    )
+    demands = [_Demand.of(tombstone)]
+    return tombstone.settled is None or any(_lags(terminal, demands) for terminal in awaited)
 
 
-def _pending_orders(tx: Transaction, fleet: Sequence[Row]) -> Iterator[Withdrawal]:
-    given, at_door = orders.load(tx), defaultdict(list)
-    for terminal in fleet:
-        if terminal.door in given and terminal.disposal is None:
-            at_door[terminal.door].append(terminal)
-    for door, terminals in at_door.items():
+def _pending_orders(tx: Transaction) -> Iterator[Withdrawal]:
+    given = orders.load(tx)
+    for door, terminals in queries.reported_orders(tx, given).items():
         if behind := [one for one in terminals if obedience.may_allow_more(one, given[door])]:
             yield _stricter_orders(door, given[door].mode == "lockdown", terminals, behind)
 
@@ -124,7 +150,7 @@ def _stricter_orders(
     )
 
 
-def _withdrawal(tombstone: Row, fleet: Sequence[Row]) -> Withdrawal:
+def _withdrawal(tombstone: Row, fleet: Sequence[Confirmation]) -> Withdrawal:
     return Withdrawal(
         **msgspec.structs.asdict(_spread([tombstone], fleet)),
         subject=tombstone.subject.partition(".")[0],
@@ -134,12 +160,13 @@ def _withdrawal(tombstone: Row, fleet: Sequence[Row]) -> Withdrawal:
     )
 
 
-def _spread(issued: Sequence[Row], fleet: Sequence[Row]) -> Spread:
+def _spread(issued: Sequence[Row], fleet: Sequence[Confirmation]) -> Spread:
+    demands = sorted(map(_Demand.of, issued), key=lambda one: -one.revision)
     confirmed, waiting, unwiped, written_off = [], [], [], []
     for terminal in fleet:
-        owed = [tombstone for tombstone in issued if _concerns(tombstone, terminal)]
-        if all(_has_confirmed(tombstone, terminal) for tombstone in owed):
-            confirmed += [terminal.name] if owed and terminal.status == "active" else []
+        if not _lags(terminal, demands):
+            if terminal.status == "active" and any(one.concerns(terminal) for one in demands):
+                confirmed.append(terminal.name)
         elif terminal.status == "active":
             waiting.append(terminal.name)
         elif terminal.disposal is None:
@@ -151,24 +178,12 @@ def _spread(issued: Sequence[Row], fleet: Sequence[Row]) -> Spread:
     return Spread(confirmed, waiting, unwiped, written_off, refitting, pending)
 
 
-def _concerns(tombstone: Row, terminal: Row) -> bool:
-    """Whether the terminal can ever have held what the tombstone withdraws."""
-    if tombstone.kind == "key":
-        return bool(terminal.id == tombstone.subject)
-    if terminal.joined >= (tombstone.settled or inf):
-        return False
-    if tombstone.person:
-        return terminal.status == "active" or bool((tombstone.added or 0) <= terminal.revoked)
-    return terminal.door in tombstone.doors
-
-
-def _has_confirmed(tombstone: Row, terminal: Row) -> bool:
-    """Whether the terminal has acted on the withdrawal.
-
-    A tombstone is enough to take a person off a door. A narrowed rule, and the refit that follows
-    an erasure, only take effect with the terminal's next gallery.
-    """
-    acts_alone = tombstone.person and tombstone.kind != "erased"
-    return bool(
-        (terminal.buried if acts_alone else terminal.revision) >= (tombstone.settled or inf)
-    )
+def _lags(terminal: Confirmation, demands: Sequence[_Demand]) -> bool:
+    """Whether the terminal has yet to meet one of the demands, which are in order, latest first."""
+    for demand in demands:
+        if terminal.revision >= demand.revision and terminal.buried >= demand.revision:
+            return False
+        reached = terminal.revision if demand.needs_gallery else terminal.buried
+        if reached < demand.revision and demand.concerns(terminal):
+            return True
+    return False

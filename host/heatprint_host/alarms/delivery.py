@@ -7,7 +7,6 @@ after a send, so a failure or a restart means that the same alarm is sent again.
 import time
 
 from heatprint.errors import HeatprintError
-from heatprint_host.access import schedules
 from heatprint_host.alarms.messages import Message, message
 from heatprint_host.alarms.sending import SEND_WITHIN_S, Sender
 from heatprint_host.alarms.severity import rank, severity_of
@@ -58,7 +57,7 @@ class Delivery:
     def _send(self, alarms: list[chain.Entry]) -> None:
         if self._destination.names:
             alarms = exporting.with_names(self._site, alarms)
-        self._sender.send(message(alarms, schedules.time_zone(self._site)))
+        self._sender.send(message(alarms, self._site.time_zone()))
 
     def _take_turn(self, through: int) -> bool:
         with self._site.writing() as tx:

@@ -8,13 +8,19 @@ from fastapi import APIRouter, Path, Query, Response
 from pydantic import BaseModel, Field
 
 from heatprint.errors import NotFound
-from heatprint_host.access import schedules, withdrawals
+from heatprint_host.access import withdrawals
 from heatprint_host.api.callers import Admin, Caller, Viewer
 from heatprint_host.api.modes import NewThreshold
 from heatprint_host.api.shapes import Done, Given, Number, Spread, Text
-from heatprint_host.people import card_requests, disclosure, field_parsers, persons, removal
-from heatprint_host.people.records import MAX_CARDS, MAX_GROUPS, Details
-from heatprint_host.support import names
+from heatprint_host.people import (
+    card_requests,
+    disclosure,
+    persons,
+    removal,
+    searching,
+)
+from heatprint_host.people.details import MAX_CARDS, MAX_GROUPS, Details, parse_fields
+from heatprint_host.support import dates, names
 
 router = APIRouter(tags=["people"])
 
@@ -99,7 +105,7 @@ def list_people(
     limit: Annotated[int, Query(ge=1, le=500)] = 100,
 ) -> PeoplePage:
     """Newest first. A page may be short, or empty, and yet have another after it."""
-    found = persons.page(
+    found = searching.page(
         caller.site,
         search and names.clean(search, "search"),
         group=group or None,
@@ -108,14 +114,14 @@ def list_people(
         limit=limit,
         by_credential=caller.is_admin,
     )
-    zone = schedules.time_zone(caller.site)
+    zone = caller.site.time_zone()
     people = [Person(**_described(one, caller, zone)) for one in found.people]
     return PeoplePage(people=people, next_before=found.more_before)
 
 
 @router.post("/people", status_code=201)
 def add_person(caller: Admin, person: NewPerson) -> Person:
-    (added,) = persons.add(caller.site, [Details(**_details(person, caller))])
+    (added,) = persons.add(caller.site, [Details(**_fields(person, caller))])
     return get_person(caller, added)
 
 
@@ -123,13 +129,13 @@ def add_person(caller: Admin, person: NewPerson) -> Person:
 def get_person(caller: Viewer, who: Who) -> Person:
     """Only an admin may name somebody by anything but their id."""
     person = persons.find(caller.site, who) if caller.is_admin else persons.get(caller.site, who)
-    return Person(**_described(person, caller, schedules.time_zone(caller.site)))
+    return Person(**_described(person, caller, caller.site.time_zone()))
 
 
 @router.patch("/people/{who}")
 def change_person(caller: Admin, who: Who, change: PersonChange) -> ChangedPerson:
     person = persons.find(caller.site, who).id
-    persons.change(caller.site, person, **_details(change, caller))
+    persons.change(caller.site, person, **_fields(change, caller))
     return ChangedPerson(**dict(get_person(caller, person)), withdrawal=caller.spread())
 
 
@@ -204,18 +210,8 @@ def _remove(caller: Caller, person: str, erase: bool) -> Done:
     )
 
 
-def _details(given: PersonChange, caller: Caller) -> dict[str, Any]:
-    """The fields that were given, as `Details` has them."""
-    values, zone = given.model_dump(exclude_unset=True), schedules.time_zone(caller.site)
-    if "cards" in values:
-        values["cards"] = tuple(field_parsers.card(names.clean(one, "card")) for one in given.cards)
-    if "groups" in values:
-        values["groups"] = tuple(given.groups)
-    for name, read in ("starts", field_parsers.start_utc), ("expires", field_parsers.expiry_utc):
-        if name in values:
-            text = values.pop(name)
-            values[f"{name}_utc"] = None if text is None else read(names.clean(text, "date"), zone)
-    return values
+def _fields(given: PersonChange, caller: Caller) -> dict[str, Any]:
+    return parse_fields(given.model_dump(exclude_unset=True), caller.site.time_zone())
 
 
 def _described(person: persons.Person, caller: Caller, zone: ZoneInfo) -> dict[str, Any]:
@@ -227,8 +223,8 @@ def _described(person: persons.Person, caller: Caller, zone: ZoneInfo) -> dict[s
         "name": details.name,
         "groups": details.groups,
         "card_only": details.card_only,
-        "starts": details.starts_utc and field_parsers.start_text(details.starts_utc, zone),
-        "expires": details.expires_utc and field_parsers.expiry_text(details.expires_utc, zone),
+        "starts": details.starts_utc and dates.start_text(details.starts_utc, zone),
+        "expires": details.expires_utc and dates.expiry_text(details.expires_utc, zone),
     }
     if caller.is_admin:
         known |= {name: getattr(details, name) for name in ("typed_id", "duress_id", "reference")}

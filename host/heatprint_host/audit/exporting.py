@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from datetime import datetime
+from itertools import repeat
 from zoneinfo import ZoneInfo
 
 import msgspec
@@ -18,6 +19,7 @@ COLUMNS = (
     *("reason", "score", "liveness", "terminal", "actor"),
 )
 
+_TO_SECONDS = len("2030-12-31 23:59:59")
 _encode = msgspec.json.Encoder().encode
 
 
@@ -38,8 +40,7 @@ def with_names(site: Site, entries: list[Entry]) -> list[Entry]:
 
 def local_time(entry: Entry, zone: ZoneInfo) -> str:
     """The entry's time on the site's clock, in the form that spreadsheets read as a time."""
-    moment = datetime.fromisoformat(entry["time"]).astimezone(zone)
-    return moment.replace(tzinfo=None).isoformat(" ", "seconds")
+    return datetime.fromisoformat(entry["time"]).astimezone(zone).isoformat(" ")[:_TO_SECONDS]
 
 
 def as_json_lines(pages: Iterable[list[Entry]]) -> Iterator[str]:
@@ -57,8 +58,13 @@ def as_csv(pages: Iterable[list[Entry]], zone: ZoneInfo) -> Iterator[str]:
         yield as_csv_rows(_cells(entry, zone) for entry in page)
 
 
-def _cells(entry: Entry, zone: ZoneInfo) -> list[object]:
-    rest = entry | {"time": local_time(entry, zone), "what": log_wording.event(entry)}
-    cells = [rest.pop(column, None) for column in COLUMNS]
-    cells += [_encode(rest).decode(), entry["time"]]
-    return [as_text(printable(cell)) if type(cell) is str else cell for cell in cells]
+def _cells(entry: Entry, zone: ZoneInfo) -> tuple[object, ...]:
+    rest = entry | {"what": log_wording.event(entry)}
+    number, utc = rest.pop("number"), rest.pop("time")
+    cells = map(rest.pop, COLUMNS[2:], repeat(None))
+    safe = [_as_cell(cell) if type(cell) is str else cell for cell in cells]
+    return number, local_time(entry, zone), *safe, printable(_encode(rest).decode()), utc
+
+
+def _as_cell(text: str) -> str:
+    return text if text.isalnum() else as_text(printable(text))  # most are one word, or an id

@@ -7,14 +7,13 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from heatprint.errors import BadInput, HeatprintError
-from heatprint_host.access import schedules
 from heatprint_host.audit import chain, log_wording
 from heatprint_host.audit.chain import Entry, Filter
-from heatprint_host.people import persons
-from heatprint_host.people.field_parsers import period_utc
+from heatprint_host.people import persons, searching
 from heatprint_host.site import Site
 from heatprint_host.store import log
 from heatprint_host.support import names
+from heatprint_host.support.dates import period_utc
 
 MAX_PEOPLE = 200
 MAX_WORDS = 10
@@ -67,7 +66,7 @@ def parse(site: Site, given: Mapping[str, str | None], for_admin: bool = True) -
     words = log_wording.words(names.clean(text, "search")) if text else []
     if len(words) > MAX_WORDS:
         raise BadInput(f"a search has at most {MAX_WORDS} words")
-    zone = schedules.time_zone(site)
+    zone = site.time_zone()
     wanted = Filter(
         kind=kind or None,
         what=what.lower().replace(" ", "_") or None,
@@ -95,7 +94,7 @@ def _people_called(site: Site, who: str, for_admin: bool) -> tuple[str, ...]:
     try:
         return (persons.find(site, who, revoked_too=True, by_credential=for_admin).id,)
     except HeatprintError:
-        found = list(islice(persons.search(site, who, by_credential=for_admin), MAX_PEOPLE + 1))
+        found = list(islice(searching.everyone(site, who, by_credential=for_admin), MAX_PEOPLE + 1))
         if not found:
             raise
     if len(found) > MAX_PEOPLE:

@@ -78,7 +78,7 @@ def _close_every_schedule(tx: Transaction) -> None:
 def _close_other(tx: Transaction, about: str) -> None:
     """The tombstone is about a person, a new holiday, or a rule that the backup never had."""
     for row in records.rows_of(tx, [about]):
-        if row.status in ("active", "suspended"):
+        if row.status in records.CURRENT:
             record = replace(records.read(tx, row), suspended_by_list=None)  # so no sync ends it
             records.set_status(tx, row, "suspended", record)
             chain.note(tx, "person_suspended", person=about, cause="restore")

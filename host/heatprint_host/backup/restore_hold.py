@@ -31,9 +31,10 @@ class Hold(NamedTuple):
     released_doors: set[str]  # those whose rules an admin has narrowed since
 
     def withholds_gallery(self, door: str, terminal_has: Revision) -> bool:
-        """A released door takes the site as it stands, if its terminal has all of the backup.
+        """Whether this terminal must wait for the approval before it gets a gallery.
 
-        That gives nobody access back, once the terminal has handed back every later withdrawal.
+        It need not if its door is released and its gallery is no older than the backup. Such a
+        terminal hands back every later withdrawal first, so the new gallery lets nobody back in.
         """
         return door not in self.released_doors or terminal_has < self.backup
 
@@ -64,7 +65,7 @@ def refuse_if_held(tx: Transaction) -> None:
 
 
 def feed_entries(tx: Transaction, after: int) -> list[chain.Entry]:
-    """None on hold, since a subscriber of the backup's may have been removed after it."""
+    """The feed's next entries. On hold it has none, as a subscriber may have been removed."""
     return [] if is_on(tx) else chain.page(tx, after, limit=_FEED_ENTRIES)
 
 

@@ -55,9 +55,7 @@ def listing(tx: Transaction) -> list[UnlistedPerson]:
 
 def withdraw(site: Site, who: str, kind: TombstoneKind) -> str | None:
     """Take the one with this id or `card:NUMBER` off the doors, if any, and return their id."""
-    term = ""
-    if who.startswith("card:"):
-        term = card_numbers.term(field_parsers.card(who.removeprefix("card:").strip()))
+    term = field_parsers.card_term(who) if who.startswith("card:") else ""
     with site.reading() as tx:
         people = listing(tx)
     found = (one for one in people if who == one.id or term in map(card_numbers.term, one.cards))

@@ -1,6 +1,5 @@
-"""How well recognition works at this site: what its doors saw, and its hands as strangers."""
+"""This site's error rates: refusals at its doors, and false matches among its enrolled hands."""
 
-import random
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from statistics import median
@@ -14,7 +13,7 @@ from heatprint.recognition.methods.base import Method
 from heatprint.recognition.model import Features, Model
 from heatprint_host.biometrics import hands, tunings
 from heatprint_host.site import Site
-from heatprint_host.store import log, queries
+from heatprint_host.store import log
 from heatprint_host.support import names
 
 DECISIONS = 5000
@@ -46,7 +45,7 @@ class Strangers(msgspec.Struct, frozen=True):
     false_matches: dict[int, int]  # at each threshold
 
     def allowed(self, threshold: float) -> float:
-        """How many false matches the scale's promise comes to."""
+        """How many false matches these comparisons should give if the scores are calibrated."""
         return self.comparisons / 10 ** (threshold / 10)
 
 
@@ -94,8 +93,7 @@ def strangers(site: Site, method_name: str) -> Strangers:
     """
     with site.reading() as tx:
         method = tunings.method_in(tx, method_name)
-        numbers = queries.hand_numbers(tx, method.kind)
-        sample = hands.read(tx, random.sample(numbers, min(len(numbers), MAX_HANDS)))
+        sample = hands.sample(tx, method.kind, MAX_HANDS)
     one_each = {hand.person: hand for hand in sample}.values()
     people = [references for hand in one_each if (references := hand.references(method))]
     if len(people) < (needed := 2 * max(method.min_people, 2)):

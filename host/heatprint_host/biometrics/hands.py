@@ -1,13 +1,15 @@
 """Enrolled hands: their reference captures and templates, sealed under their owner's key."""
 
+import random
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from heatprint.errors import Conflict
+from heatprint.errors import Conflict, HeatprintError
 from heatprint.recognition import refresh
-from heatprint.recognition.captures import Capture, Unsuitable
+from heatprint.recognition.captures import CAPTURE, Capture, Unsuitable
 from heatprint.recognition.model import AnyMethod, Features, Model, Template, extract
+from heatprint.recognition.sensor import sensor_for
 from heatprint.support.packing import Format, pack, unpack
 from heatprint.support.sealing import seal, unseal
 from heatprint_host.access import tombstones
@@ -38,7 +40,7 @@ class SealedHand(NamedTuple):
         return _features(method, self.captures)
 
     def template(self, model: Model, more: Sequence[Capture] = ()) -> Template | None:
-        """Of its references, its entries and any more. None if the method can use no reference."""
+        """Its template, refreshed by its entries and by `more`. None if no reference is usable."""
         references = self.references(model.method)
         entries = [*(entry.capture(self.key) for entry in self.entries), *more]
         if not references:
@@ -57,6 +59,16 @@ def read(tx: Transaction, numbers: list[int]) -> list[SealedHand]:
         for row in queries.hands_with_keys(tx, numbers)
         for key in [tx.unwrap(row.key, row.person)]
     ]
+
+
+def of_person(tx: Transaction, person: str, sensor: str) -> list[SealedHand]:
+    return read(tx, [row.number for row in queries.hands_of(tx, [person]) if row.sensor == sensor])
+
+
+def sample(tx: Transaction, sensor: str, most: int) -> list[SealedHand]:
+    """Hands of this sensor, chosen at random."""
+    numbers = queries.hand_numbers(tx, sensor)
+    return read(tx, random.sample(numbers, min(len(numbers), most)))
 
 
 def save(tx: Transaction, person: str, side: str, sensor: str, captures: Sequence[Capture]) -> int:
@@ -81,7 +93,7 @@ def listing(site: Site, person: str) -> Sequence[Row]:
 def remove(site: Site, person: str, numbers: list[int]) -> None:
     """Destroy these hands of the person, and have the models that learned from them refitted."""
     with site.writing() as tx:
-        person = records.row_of(tx, person, "active", "suspended").id
+        person = records.row_of(tx, person, *records.CURRENT).id
         enrolled = queries.hands_of(tx, [person])
         removed = [hand for hand in enrolled if hand.number in numbers]
         if len(removed) < len(numbers):
@@ -129,6 +141,18 @@ def delete_templates(tx: Transaction, model: str, limit: int) -> int:
     """Delete some of a model's templates, and return how many."""
     batch = [template.hand for template in queries.templates_after(tx, model, 0, limit)]
     return tx.delete(tables.templates, model=model, hand=batch)
+
+
+def received_capture(data: bytes) -> Capture | None:
+    """A capture that a terminal sent, or None if no sensor could have given it.
+
+    The kernels trust the shapes of its arrays, so those are checked here.
+    """
+    try:
+        capture = CAPTURE.load(data)
+    except HeatprintError:
+        return None
+    return capture if sensor_for(capture.kind).well_formed(capture) else None
 
 
 def seal_captures(key: bytes, captures: Sequence[Capture]) -> bytes:

@@ -5,7 +5,6 @@ one transaction. The slow work runs outside transactions and is checked when it 
 host may be killed at any point, and several may work at once.
 """
 
-import random
 from collections.abc import Sequence
 
 import msgspec
@@ -146,10 +145,9 @@ def _can_wait(site: Site, old: Row | None) -> bool:
 
 
 def fit_sample(site: Site, method: AnyMethod) -> tuple[Model | None, list[SealedHand]]:
-    """A model, which is not stored, and its hands. None if it cannot use enough of the captures."""
+    """Fit a model without storing it. It is None if too few of the sampled hands are usable."""
     with site.reading() as tx:
-        numbers = queries.hand_numbers(tx, method.kind)
-        sample = hands.read(tx, random.sample(numbers, min(len(numbers), FITTED_PEOPLE)))
+        sample = hands.sample(tx, method.kind, FITTED_PEOPLE)
     people = [references for hand in sample if (references := hand.references(method))]
     return Model.fit(method, people) if len(people) >= method.min_people else None, sample
 

@@ -25,8 +25,7 @@ from heatprint_host.people import records
 from heatprint_host.site import Site
 from heatprint_host.store import queries
 from heatprint_host.store.transaction import Transaction
-
-_DAY_S = 86_400
+from heatprint_host.support.dates import DAY_S
 
 
 class RefreshedHand(msgspec.Struct, frozen=True):
@@ -62,8 +61,7 @@ def consider(
     `door_threshold` is what the terminal asked of the entry. It can only make the rules stricter.
     """
     with site.reading() as tx:
-        rows = queries.hands_of(tx, [person])
-        own = hands.read(tx, [row.number for row in rows if row.sensor == capture.kind])
+        own = hands.of_person(tx, person, capture.kind)
         due, best = list(filter(_has_rested, own)), models.current(tx, BEST[capture.kind])
         if not (due and best):
             return
@@ -115,7 +113,7 @@ def _refresh(site: Site, hand: SealedHand, capture: Capture, door: str, **detail
 
 def _has_rested(hand: SealedHand) -> bool:
     """An entry dated in the future was taken under a wrong clock, and holds nothing up."""
-    rest_s = refresh.REST_DAYS * _DAY_S
+    rest_s = refresh.REST_DAYS * DAY_S
     return not hand.entries or abs(time.time() - hand.entries[-1].added_utc) >= rest_s
 
 

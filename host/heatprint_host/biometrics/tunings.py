@@ -44,7 +44,7 @@ def put(tx: Transaction, tuning: Tuning) -> None:
 
 
 def remove(tx: Transaction, method: str) -> None:
-    """Likewise, for going back to the defaults."""
+    """Go back to the method's defaults. The caller has its model refitted."""
     if not tx.delete(tables.tunings, method=method):
         raise NotFound(f"the site has no tuning for {method}")
     chain.note(tx, "tuning_dropped", method=method)

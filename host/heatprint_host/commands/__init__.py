@@ -136,6 +136,13 @@ def actor() -> str:
         return f"uid {os.getuid()}"
 
 
+def ask_secret(prompt: str, twice: bool) -> str:
+    """A password or a passphrase. It is asked for, or in a script is the first line of input."""
+    if sys.stdin.isatty():
+        return str(click.prompt(prompt, hide_input=True, confirmation_prompt=twice, err=True))
+    return sys.stdin.readline().rstrip("\r\n")
+
+
 def wait_for(read: Callable[[], T], enough: Callable[[T], bool], wait_s: float) -> T:
     """The first value that is enough, or the last one in time."""
     deadline_s = time.monotonic() + wait_s
@@ -158,11 +165,9 @@ def _open_site() -> Site:
 
 
 def _warn_if_held(site: Site) -> None:
+    command = click.get_current_context().info_name
     with suppress(HeatprintError):  # the command has said what is wrong
-        if (
-            restore_hold.is_held(site)
-            and click.get_current_context().info_name not in _KNOW_OF_HOLD
-        ):
+        if command not in _KNOW_OF_HOLD and restore_hold.is_held(site):
             warn(_ON_HOLD)
 
 

@@ -1,9 +1,7 @@
-import sys
-
 import click
 
 from heatprint_host.access import accounts as service
-from heatprint_host.commands import Output, on_site
+from heatprint_host.commands import Output, ask_secret, on_site
 from heatprint_host.site import Site
 
 
@@ -22,7 +20,7 @@ def add(site: Site, out: Output, name: str, role: str) -> None:
     A viewer changes nothing, and sees no heat map, score or card. A guard sees the same, and may
     acknowledge alarms, unlock a door and lock doors down.
     """
-    service.add(site, name, role, _password())
+    service.add(site, name, role, ask_secret("Password", twice=True))
     out.done(f"Added {role} {name}.")
 
 
@@ -31,7 +29,7 @@ def add(site: Site, out: Output, name: str, role: str) -> None:
 @on_site
 def password(site: Site, out: Output, name: str) -> None:
     """Set a new password, which signs the account out."""
-    service.set_password(site, name, _password())
+    service.set_password(site, name, ask_secret("Password", twice=True))
     out.done(f"Changed the password of {name}.")
 
 
@@ -51,9 +49,3 @@ def list_(site: Site, out: Output) -> None:
     out.table(
         ({"name": one.name, "role": one.role} for one in service.listing(site).values()), dict
     )
-
-
-def _password() -> str:
-    if sys.stdin.isatty():
-        return str(click.prompt("Password", hide_input=True, confirmation_prompt=True, err=True))
-    return sys.stdin.readline().rstrip("\r\n")

@@ -1,13 +1,12 @@
 import sys
-from datetime import datetime
 
 import click
 
 from heatprint.errors import NotFound
-from heatprint_host.access import schedules
 from heatprint_host.alarms import delivery, open_alarms
 from heatprint_host.commands import Output, on_site
 from heatprint_host.site import Site
+from heatprint_host.support import dates
 
 
 @click.group()
@@ -19,13 +18,13 @@ def alarms() -> None:
 @on_site
 def list_(site: Site, out: Output) -> None:
     """List the open alarms, the most severe first."""
-    zone = schedules.time_zone(site)
+    zone = site.time_zone()
     out.table(
         open_alarms.listing(site),
         lambda one: {
             "number": one.number,
             "severity": one.severity,
-            "time": f"{datetime.fromtimestamp(one.utc, zone):%Y-%m-%d %H:%M:%S}",
+            "time": dates.time_text(one.utc, zone),
             "alarm": one.alarm,
             "door": one.door,
             "about": one.name or one.detail,

@@ -1,6 +1,5 @@
 from collections import Counter
 from collections.abc import Callable
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -8,13 +7,15 @@ import click
 
 from heatprint.cli.output import warn
 from heatprint.methods import BEST, METHODS
-from heatprint_host.access import doors, schedules
+from heatprint.recognition.scores import HIGHEST_THRESHOLD, LOWEST_THRESHOLD
+from heatprint_host.access import doors
 from heatprint_host.biometrics.attempts import exporting, kept
 from heatprint_host.biometrics.attempts import replay as replaying
 from heatprint_host.biometrics.attempts.kept import KeptAttempt
 from heatprint_host.commands import Output, check_new, on_site
 from heatprint_host.people import persons
 from heatprint_host.site import Site
+from heatprint_host.support import dates
 
 _CHANGES = {
     ("accept", "accept"): "accepted, then and now",
@@ -64,7 +65,11 @@ def export(site: Site, out: Output, study: Path, **filters: Any) -> None:
 
 
 @attempts.command()
-@click.option("--threshold", type=click.FloatRange(20, 100), help="By default, as at the time.")
+@click.option(
+    "--threshold",
+    type=click.FloatRange(LOWEST_THRESHOLD, HIGHEST_THRESHOLD),
+    help="By default, as at the time.",
+)
 @click.option("--method", type=click.Choice(list(METHODS)), help="By default, each door's.")
 @_filters
 @on_site
@@ -102,9 +107,9 @@ def _chosen(site: Site, person: str | None, door: str | None, **where: str) -> l
 
 def _cells_for(site: Site, found: list[KeptAttempt]) -> Callable[[KeptAttempt], dict[str, object]]:
     names = persons.names_of(site, [attempt.person for attempt in found])
-    zone = schedules.time_zone(site)
+    zone = site.time_zone()
     return lambda attempt: {
-        "time": f"{datetime.fromtimestamp(attempt.received_utc, zone):%Y-%m-%d %H:%M:%S}",
+        "time": dates.time_text(attempt.received_utc, zone),
         "person": names.get(attempt.person),
         "door": attempt.door,
         "score": attempt.score,

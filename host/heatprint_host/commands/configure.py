@@ -1,6 +1,6 @@
 import click
 
-from heatprint_host.access import schedules
+from heatprint_host.access import configuration
 from heatprint_host.commands import Output, on_site, wait_option
 from heatprint_host.site import Site
 
@@ -13,7 +13,7 @@ from heatprint_host.site import Site
 def configure(site: Site, out: Output, time_zone: str | None, addresses: tuple[str, ...]) -> None:
     """Show or set the site's time zone, and where terminals find its hosts."""
     if time_zone or addresses:
-        schedules.configure(site, time_zone, addresses)
+        configuration.configure(site, time_zone, addresses)
     with site.reading() as tx:
         zone, found_at = tx.head.time_zone, tx.head.addresses
     out.done(

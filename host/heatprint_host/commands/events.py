@@ -1,11 +1,9 @@
-from collections.abc import Iterable, Iterator
 from typing import Any
 from zoneinfo import ZoneInfo
 
 import click
 
 from heatprint.support.printable import printable
-from heatprint_host.access import schedules
 from heatprint_host.audit import chain, exporting, log_search, log_wording
 from heatprint_host.commands import Output, on_site
 from heatprint_host.site import Site
@@ -33,30 +31,26 @@ def events(
     site: Site, out: Output, after: int, last: int | None, follow: bool, as_csv: bool, **given: Any
 ) -> None:
     """Print decisions, alarms and admin actions, oldest first."""
-    search, zone = log_search.parse(site, given), schedules.time_zone(site)
+    search, zone = log_search.parse(site, given), site.time_zone()
     if last and (more_before := search.newest(site, last).more_before):
         after = max(after, more_before - 1)
     pages = exporting.named(site, search.pages(site, after, follow))
     if as_csv:
         texts = exporting.as_csv(pages, zone)
+    elif out.as_json:
+        texts = exporting.as_json_lines(pages)
     else:
-        texts = exporting.as_json_lines(pages) if out.as_json else _as_text(pages, zone)
+        texts = ("".join(f"{line(entry, zone)}\n" for entry in page) for page in pages)
     for text in texts:
         click.echo(text.encode(), nl=False)
 
 
-def _as_text(pages: Iterable[list[chain.Entry]], zone: ZoneInfo) -> Iterator[str]:
-    for page in pages:
-        local = (entry | {"time": exporting.local_time(entry, zone)} for entry in page)
-        yield "".join(f"{line(entry)}\n" for entry in local)
-
-
-def line(entry: chain.Entry) -> str:
+def line(entry: chain.Entry, zone: ZoneInfo) -> str:
     subjects = (entry["door"], log_wording.event(entry), entry["name"] or entry["person"])
     details = (
         f"{key}={round(value, 1) if isinstance(value, float) else value}"
         for key, value in entry.items()
         if key not in _SHOWN_APART and value is not None
     )
-    text = "  ".join([f"{entry['number']:>6}", entry["time"], *filter(None, subjects), *details])
-    return printable(text)
+    start = f"{entry['number']:>6}", exporting.local_time(entry, zone)
+    return printable("  ".join([*start, *filter(None, subjects), *details]))

@@ -22,8 +22,8 @@ def health(site: Site, out: Output, wait_s: float) -> None:
         for name, faults in found.hosts.items()
     ]
     fleet = (
-        f"{found.terminals} terminals: {found.connected} connected, {found.current} up to date, "
-        f"{found.faulty} with faults."
+        f"Terminals: {found.terminals} in service, {found.connected} connected, "
+        f"{found.current} up to date, {found.faulty} with faults."
     )
     if not lines:  # a host that cannot write cannot say that it is running, either
         holders = site.database.write_lock_holders()

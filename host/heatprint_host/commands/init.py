@@ -10,7 +10,7 @@ import msgspec
 from heatprint.cli.output import json_option
 from heatprint.errors import BadInput, Conflict
 from heatprint.support.disk import write_private
-from heatprint_host.access import schedules
+from heatprint_host.access import configuration
 from heatprint_host.commands import Output, actor, settings, settings_path
 from heatprint_host.settings import Settings
 from heatprint_host.site import Site
@@ -36,19 +36,19 @@ def init(
     as_json: bool,
 ) -> None:
     """Make a site's keys and database, and its settings file unless there is one."""
-    schedules.checked_time_zone(time_zone)
-    schedules.checked_addresses(addresses)
+    configuration.checked_time_zone(time_zone)
+    configuration.checked_addresses(addresses)
     if not settings_path().exists():
         _write_settings(settings_path(), listen, state)
     elif listen or state:
         raise Conflict(f"{settings_path()} exists: set `listen` and `state` there")
     chosen = settings()
     everywhere = re.compile(r"(?<=//)(0\.0\.0\.0|\*|\[::\])(?=:)")
-    found_at = schedules.checked_addresses(
+    found_at = configuration.checked_addresses(
         addresses or [everywhere.sub(socket.gethostname(), chosen.listen)]
     )
     with closing(Site.create(chosen, actor())) as site:
-        schedules.configure(site, time_zone, found_at)
+        configuration.configure(site, time_zone, found_at)
     Output(as_json).done(
         f"Made a site in time zone {time_zone}. Terminals find it at {', '.join(found_at)}.\n"
         f"Nothing can be read without {chosen.key_file}: save it with `keys backup`.",

@@ -4,8 +4,9 @@ from pathlib import Path
 import click
 
 from heatprint.cli.output import json_option
+from heatprint.errors import BadInput
 from heatprint.support.disk import write_private
-from heatprint_host.commands import Output, check_new, on_site, settings
+from heatprint_host.commands import Output, ask_secret, check_new, on_site, settings
 from heatprint_host.keys import rotation
 from heatprint_host.keys.key_file import Keys
 from heatprint_host.site import Site
@@ -15,7 +16,7 @@ _PASSPHRASE = "HEATPRINT_PASSPHRASE"
 
 @click.group()
 def keys() -> None:
-    """Backups of the keys ask for a passphrase, or take it from HEATPRINT_PASSPHRASE."""
+    """A backup's passphrase is HEATPRINT_PASSPHRASE, or is asked for, or is on standard input."""
 
 
 @keys.command()
@@ -67,6 +68,6 @@ def forget(site: Site, out: Output) -> None:
 
 
 def _passphrase(new: bool) -> str:
-    return os.environ.get(_PASSPHRASE) or str(
-        click.prompt("Passphrase", hide_input=True, confirmation_prompt=new, err=True)
-    )
+    if passphrase := os.environ.get(_PASSPHRASE) or ask_secret("Passphrase", twice=new):
+        return passphrase
+    raise BadInput(f"no passphrase was given: set {_PASSPHRASE}, or give it on standard input")

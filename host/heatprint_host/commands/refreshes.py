@@ -3,7 +3,6 @@ from datetime import datetime
 import click
 
 from heatprint.errors import NotFound
-from heatprint_host.access import schedules
 from heatprint_host.biometrics import refreshing
 from heatprint_host.commands import Output, on_site, wait_option
 from heatprint_host.people import persons
@@ -22,7 +21,7 @@ def listing(site: Site, out: Output, who: str | None) -> None:
     """The hands whose templates have been refreshed."""
     found = refreshing.listing(site, None if who is None else persons.find(site, who).id)
     names = persons.names_of(site, [hand.person for hand in found])
-    zone = schedules.time_zone(site)
+    zone = site.time_zone()
     out.table(
         found,
         lambda hand: {

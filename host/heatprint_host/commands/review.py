@@ -1,6 +1,6 @@
 import click
 
-from heatprint_host.audit import chain, exporting
+from heatprint_host.audit import exporting
 from heatprint_host.backup import approval
 from heatprint_host.commands import Output, on_site
 from heatprint_host.commands.events import line
@@ -26,18 +26,19 @@ def review(site: Site, out: Output, approve: bool, force: bool) -> None:
         approval.approve(site, force)
         out.done("Approved. Terminals take the gallery, and the console and the feed are open.")
     else:
-        (withdrawn,) = exporting.named(site, [found.withdrawn])
-        out(found, _describe(found, withdrawn))
+        out(found, _describe(site, found))
 
 
-def _describe(found: approval.Review, withdrawn: list[chain.Entry]) -> str:
+def _describe(site: Site, found: approval.Review) -> str:
+    zone = site.time_zone()
+    withdrawn = [line(entry, zone) for entry in exporting.with_names(site, found.withdrawn)]
     lists = {
         "Terminals heard from": found.heard,
         "Terminals not yet heard from": found.unheard,
         "Console accounts": found.accounts,
         "Feed subscribers": found.subscribers,
     }
-    lines = ["Withdrawn again:" + " nothing" * (not withdrawn), *map(line, withdrawn)]
+    lines = ["Withdrawn again:" + " nothing" * (not withdrawn), *withdrawn]
     lines += [_UNLISTED] if found.unlisted else []
     lines += [
         f"  {one.id}  cards: {some(list(map(str, one.cards))) or 'none'}  at: {some(one.terminals)}"

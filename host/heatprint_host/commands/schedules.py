@@ -35,5 +35,6 @@ def remove(site: Site, out: Output, name: str) -> None:
 def list_(site: Site, out: Output) -> None:
     """List the schedules."""
     out.table(
-        ({"name": name, "hours": hours} for name, hours in service.schedules(site).items()), dict
+        ({"name": name, "hours": hours} for name, hours in service.schedules(site).items()),
+        lambda one: {"name": one["name"], "hours": "; ".join(one["hours"])},
     )

@@ -11,8 +11,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from heatprint.recognition.advice import refusal_sentences
 from heatprint_host.audit import exporting, log_wording
 from heatprint_host.audit.chain import Entry
-from heatprint_host.people import card_numbers, field_parsers
-from heatprint_host.support import names
+from heatprint_host.people import card_numbers
+from heatprint_host.support import dates, names
 
 
 def render(template: str, **values: Any) -> str:
@@ -60,8 +60,8 @@ _templates.filters |= {
     "entry_details": log_wording.details,
     "entry_advice": _advice,
     "other_spelling": card_numbers.other_spelling,
-    "start": field_parsers.start_text,
-    "expiry": field_parsers.expiry_text,
+    "start": dates.start_text,
+    "expiry": dates.expiry_text,
     "sentence": sentence,
     "some": names.some,
     "words": lambda code: code.replace("_", " "),

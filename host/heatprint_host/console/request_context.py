@@ -14,7 +14,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse, StreamingResponse
 from starlette.datastructures import FormData, QueryParams
 
 from heatprint.errors import BadInput
-from heatprint_host.access import accounts, schedules, withdrawals
+from heatprint_host.access import accounts, withdrawals
 from heatprint_host.access.accounts import Account
 from heatprint_host.alarms import open_alarms
 from heatprint_host.backup import restore_hold
@@ -78,7 +78,7 @@ class RequestContext:
         watched = self.session.watched
         values |= {"watched": watched, "spread": watched and withdrawals.spread(self.site, watched)}
         values["alarm_counts"] = open_alarms.counts(self.site)
-        zone = schedules.time_zone(self.site)
+        zone = self.site.time_zone()
         return HTMLResponse(
             render(template, context=self, notice=notice, zone=zone, **values), status
         )

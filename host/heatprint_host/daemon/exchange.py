@@ -64,9 +64,8 @@ class Exchange:
 
     def serve(self, messages: Sequence[Incoming]) -> None:
         work = _Round()
-        handshakes = (
-            self._sockets.handshakes()
-        )  # before the look-up, which must not be older than they are
+        # Taken first, so that the keys which are read next are at least as new as the handshakes.
+        handshakes = self._sockets.handshakes()
         with self._site.reading() as tx:
             self._refresh(tx)
             for handshake in handshakes:

@@ -82,7 +82,7 @@ class Publisher:
         return orders.with_later(self._directory.orders_of(door), held, self.revision)
 
     def _emptied(self, door: Door, report: Report) -> bool:
-        """The nearest that a terminal which ignores orders can come to a lockdown."""
+        """Whether to send an empty gallery, which locks down a terminal that ignores orders."""
         return report.orders is None and self._directory.orders_of(door.name).mode == "lockdown"
 
     def _page(self, tx: Transaction, door: Door, report: Report) -> Page | None:

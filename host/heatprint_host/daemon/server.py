@@ -94,16 +94,14 @@ class Server:
     def _poke(self) -> None:
         if self.exchange.inbox:
             self._attempts.poke()
-        head = self.exchange.directory.head
-        if (
-            head
-            and (counters := (head.revision, head.config_version, head.command_version))
-            != self._poked_for
-        ):
+        if not (head := self.exchange.directory.head):
+            return
+        counters = head.revision, head.config_version, head.command_version
+        if counters != self._poked_for:
             self._poked_for = counters
             for worker in self._jobs:
                 worker.poke()
-        if head and head.audited != self._audited:
+        if head.audited != self._audited:
             self._audited = head.audited
             for worker in self._senders:
                 worker.poke()

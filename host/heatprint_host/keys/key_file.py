@@ -33,7 +33,8 @@ class Keys(msgspec.Struct, frozen=True):
     def load(cls, path: Path) -> "Keys":
         if not path.exists():
             raise HeatprintError(
-                f"there is no key file at {path}: run `heatprint host init`, or restore the keys"
+                f"there is no key file at {path}: run `heatprint host keys restore`, "
+                "or `init` for a new site"
             )
         return _FILE.load(path.read_bytes())
 

@@ -11,8 +11,6 @@ from heatprint_host.site import Site
 from heatprint_host.store import queries
 from heatprint_host.store.transaction import Transaction
 
-_WITH_KEYS = ["active", "suspended", "revoked"]
-
 KEYS_NOT_BACKED_UP = (
     "No key backup holds the storage key that is in use, so none can open a new backup of the "
     "database. Back the keys up now."
@@ -76,7 +74,7 @@ def _reseal(old: Transaction, new: Transaction) -> None:
     """Wrap every model's and person's key anew. Blind indexes depend on the storage key too."""
     models.rewrap_keys(old, new)
     before = None
-    while rows := queries.people_page(old, [], None, _WITH_KEYS, before, 10_000):
+    while rows := queries.people_page(old, [], None, records.NOT_ERASED, before, 10_000):
         before = rows[-1].serial
         records.rewrap_keys(old, new, rows)
         blind_indexes.rebuild(old, new, rows)

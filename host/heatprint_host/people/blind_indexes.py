@@ -30,7 +30,7 @@ def former_term(card: StoredCard) -> str:
 
 
 def of(tx: Transaction, record: Record, status: str = "active") -> list[bytes]:
-    """All that find a person. A revoked person's cards count as former ones, and so are free."""
+    """A person's blind indexes. A revoked person's cards count as former ones, and so are free."""
     details, former = record.details, [one.card for one in record.former_cards]
     terms = [name_term(details.name), *stem_terms(name_words.searchable(details.name))]
     if status == "revoked":

@@ -1,4 +1,4 @@
-"""Checking and storing new people, and many of them without holding other writers up."""
+"""Checking and storing new people. A large import goes in steps, so others can write meanwhile."""
 
 from collections.abc import Collection, Container, Iterator, Mapping, Sequence
 from itertools import accumulate
@@ -11,7 +11,8 @@ from heatprint_host.audit import chain
 from heatprint_host.keys.key_file import new_id
 from heatprint_host.people import blind_indexes, changes, records
 from heatprint_host.people.card_numbers import StoredCard
-from heatprint_host.people.records import Details, Record
+from heatprint_host.people.details import Details
+from heatprint_host.people.records import Record
 from heatprint_host.site import Site
 from heatprint_host.store import queries, tables
 from heatprint_host.store.transaction import Transaction, chunks
@@ -66,10 +67,8 @@ def prepare(
     """Make each person's key, sealed record and blind indexes. It is slow, but needs no lock."""
 
     def newcomer(person: str, details: Details) -> Newcomer:
-        key, record = (
-            new_secret(),
-            Record(details, suspended_by_list="row" if person in suspended else None),
-        )
+        key = new_secret()
+        record = Record(details, suspended_by_list="row" if person in suspended else None)
         if lost_cards and (lost := lost_cards.get(person)):
             record = record.having_had(lost)
         sealed = tx.wrap(key, person), records.sealed(key, record)
@@ -133,9 +132,7 @@ class Import:
         with site.reading() as tx:
             left = {row.digest for row in tx.rows(tables.imports)}
             done = max((n for n, mark in enumerate(self._marks) if mark in left), default=0)
-            self.earlier = min(
-                done * PEOPLE_A_STEP, len(people)
-            )  # added by a run that was cut short
+            self.earlier = min(done * PEOPLE_A_STEP, len(people))  # by a run that was cut short
             errors = _namesakes(tx, people, self.earlier)
             try:
                 self._people = checked(tx, people, self.earlier)

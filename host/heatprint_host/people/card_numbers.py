@@ -74,6 +74,17 @@ def term(card: StoredCard) -> str:
     return f"card {parts(card)[0]}"
 
 
+def may_be_same(one: StoredCard, other: StoredCard) -> bool:
+    """Whether a frame exists that a door would take for either card."""
+    (number, bits), (other_number, other_bits) = parts(one), parts(other)
+    if number != other_number:
+        return False
+    length = bits or other_bits
+    return not length or all(
+        card_codes.has_card(codes([card]), Card(number, length)) for card in (one, other)
+    )
+
+
 def distinct(cards: Iterable[StoredCard]) -> tuple[StoredCard, ...]:
     """A person's cards in their stored form: each once, with its length if any copy has one."""
     lengths: dict[int, int | None] = {}

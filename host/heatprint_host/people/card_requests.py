@@ -14,13 +14,13 @@ from heatprint.wire.door_board import Card
 from heatprint_host.access import doors, terminals
 from heatprint_host.audit import chain
 from heatprint_host.people import card_numbers, changes, persons, records
+from heatprint_host.people.details import MAX_CARDS
 from heatprint_host.site import Site
 from heatprint_host.store import queries, tables
 from heatprint_host.store.transaction import Row, Transaction
 
 OPEN_S = 60.0
 _TOLD_FOR_S = 300.0
-_CLOCK_SLACK_S = 3.0  # a terminal corrects its clock only once it is 2 s from the host's
 _ADVICE = {
     "waiting": f"Present the card at {{door}} within {OPEN_S:.0f} s. The lamp will refuse it once.",
     "given": "The card that was presented at {door} is now theirs.",
@@ -50,13 +50,13 @@ def request(site: Site, person: str, door: str, replacing: bool = False) -> Card
     """
     connected = {one.door for one in terminals.listing(site) if one.connected}
     with site.writing() as tx:
-        row, door = records.row_of(tx, person, "active", "suspended"), doors.row_of(tx, door).name
+        row, door = records.row_of(tx, person, *records.CURRENT), doors.row_of(tx, door).name
         if door not in connected:
             raise Conflict(f"door {door} has no terminal that is connected")
         if (other := _waiting_at(tx, door)) and other.person != row.id:
             raise Conflict(f"door {door} is waiting for somebody else's card")
-        if not replacing and len(records.read(tx, row).details.cards) >= records.MAX_CARDS:
-            raise Conflict(f"a person has at most {records.MAX_CARDS} cards: remove one first")
+        if not replacing and len(records.read(tx, row).details.cards) >= MAX_CARDS:
+            raise Conflict(f"a person has at most {MAX_CARDS} cards: remove one first")
         asked = {"person": row.id, "door": door, "actor": tx.actor, "replacing": replacing}
         tx.delete(tables.card_requests, person=row.id)
         tx.insert(tables.card_requests, asked | {"opened_utc": time.time(), "state": "waiting"})
@@ -83,7 +83,7 @@ def offer(tx: Transaction, door: str, card: Card | None, presented_utc: float | 
     request, and has only now been delivered, is passed over.
     """
     waiting = _waiting_at(tx, door)
-    if waiting is None or (presented_utc or 0) < waiting.opened_utc - _CLOCK_SLACK_S:
+    if waiting is None or (presented_utc or 0) < waiting.opened_utc - terminals.CLOCK_SLACK_S:
         return None
     state = _give(tx, waiting, card) if card else "old_terminal"
     tx.update(tables.card_requests, {"person": waiting.person}, state=state)
@@ -93,14 +93,14 @@ def offer(tx: Transaction, door: str, card: Card | None, presented_utc: float | 
 def _give(tx: Transaction, waiting: Row, card: Card) -> str:
     """Returns the request's new state. It does not raise, since doors' events share the commit."""
     row, term = records.row_of(tx, waiting.person), card_numbers.term(card.number)
-    if row.status not in ("active", "suspended"):
+    if row.status not in records.CURRENT:
         return "person_removed"
     for holder in queries.holders(tx, [tx.blind_index(term)]):
         if holder.id != row.id and not changes.is_free_card(term, records.read(tx, holder).details):
             return "taken"
     had = () if waiting.replacing else records.read(tx, row).details.cards
     kept = [one for one in had if card_numbers.term(one) != term]
-    if len(kept) >= records.MAX_CARDS:
+    if len(kept) >= MAX_CARDS:
         return "too_many_cards"
     as_admin = tx.acting_as(waiting.actor)
     persons.change_in(as_admin, row, cards=(*kept, card_numbers.stored(card.number, card.bits)))
@@ -114,7 +114,7 @@ def _waiting_at(tx: Transaction, door: str) -> Row | None:
 
 def _state(row: Row) -> str:
     """A request also lapses if the host's clock goes back, which could keep it open for long."""
-    is_open = -_CLOCK_SLACK_S <= time.time() - row.opened_utc < OPEN_S
+    is_open = -terminals.CLOCK_SLACK_S <= time.time() - row.opened_utc < OPEN_S
     return "lapsed" if row.state == "waiting" and not is_open else str(row.state)
 
 

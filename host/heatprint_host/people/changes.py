@@ -8,7 +8,8 @@ from heatprint_host.access import tombstones
 from heatprint_host.audit import chain
 from heatprint_host.backup import restore_hold
 from heatprint_host.people import blind_indexes, records
-from heatprint_host.people.records import Details, ListCause, Record
+from heatprint_host.people.details import Details
+from heatprint_host.people.records import ListCause, Record
 from heatprint_host.store import queries
 from heatprint_host.store.transaction import Row, Transaction
 from heatprint_host.support import thresholds
@@ -26,7 +27,7 @@ def set_details(tx: Transaction, row: Row, record: Record, asked: Sequence[str] 
     record = record.having_had(old.cards, stored.former_cards, by_admin=bool(asked))
     blind_indexes.remove(tx, [row])
     blind_indexes.add(tx, [(row.serial, blind_indexes.of(tx, record))])
-    # On hold the doors may have a later record, and this may be narrower than that one.
+    # During a restore's hold the doors may have a later record, which may allow more than this.
     unsure = restore_hold.is_on(tx) and not set(asked) <= {"name", "reference"}
     if unsure or new.is_narrower_than(old):
         tombstones.narrow(tx, row.id)
@@ -45,7 +46,7 @@ def set_status(tx: Transaction, row: Row, status: str, by_list: ListCause | None
 
 def set_threshold(tx: Transaction, row: Row, points: float | None) -> None:
     record = records.read(tx, row)
-    # On hold the doors may have a later, lower one.
+    # During a restore's hold the doors may have a later, lower threshold.
     if restore_hold.is_on(tx) or thresholds.may_be_raised(record.threshold, points):
         tombstones.narrow(tx, row.id)
     records.set_record(tx, row, replace(record, threshold=points))
@@ -63,9 +64,10 @@ def take_credentials(
     may_take: Callable[[str, Details], bool] = is_free_card,
     but: str | None = None,
 ) -> bool:
-    """Take the takers' credentials from whoever holds them, `but` for that person.
+    """Free the cards and ids that these people need, by taking them from their present holders.
 
-    Returns False at the first that `may_take` forbids, and the transaction must then be abandoned.
+    The person whose id is `but` keeps theirs. If `may_take` forbids one, this returns False and
+    the transaction must be abandoned.
     """
     claims = {tx.blind_index(text): text for one in takers for text in one.credentials()}
     for holder in queries.holders(tx, list(claims)):

@@ -8,7 +8,7 @@ import msgspec
 
 from heatprint.readers.recordings import as_npz
 from heatprint.recognition.captures import Capture
-from heatprint_host.access import doors, schedules
+from heatprint_host.access import doors
 from heatprint_host.audit import chain, exporting
 from heatprint_host.biometrics import hands, pictures
 from heatprint_host.biometrics.attempts import kept
@@ -38,7 +38,7 @@ Files = Iterator[tuple[str, bytes | str]]
 def disclose(site: Site, person: str) -> bytes:
     """The zip file. Other people's names and ids are left out, and the disclosure is logged."""
     with site.writing() as tx:
-        records.row_of(tx, person, "active", "suspended", "revoked")
+        records.row_of(tx, person, *records.NOT_ERASED)
         chain.note(tx, "person_disclosed", person=person)
     with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         for name, contents in _files(site, person):
@@ -49,7 +49,7 @@ def disclose(site: Site, person: str) -> bytes:
 def _files(site: Site, person: str) -> Files:
     yield "README.txt", _GUIDE
     yield "person.json", msgspec.json.format(msgspec.json.encode(_particulars(site, person)))
-    yield "log.csv", "".join(exporting.as_csv(_log(site, person), schedules.time_zone(site)))
+    yield "log.csv", "".join(exporting.as_csv(_log(site, person), site.time_zone()))
     yield from _hands(site, person)
     yield from _attempts(site, person)
     for enrollment in admin.still_open(site, person=person):

@@ -1,21 +1,16 @@
-"""Cards, dates and the like, as people write them in a spreadsheet or a form.
+"""Cards, groups and other fields, as people write them in a spreadsheet or a form.
 
 What could be read in two ways is refused: a misread card would let a stranger's card in.
 """
 
 import re
-from contextlib import suppress
-from datetime import UTC, date, datetime, time, timedelta
 from functools import lru_cache
-from zoneinfo import ZoneInfo
 
 from heatprint.errors import BadInput
 from heatprint.wire import wiegand
 from heatprint_host.people import card_numbers
 from heatprint_host.people.card_numbers import StoredCard
 from heatprint_host.support import names
-
-DATE_ORDERS = {"day-first": "dmy", "month-first": "mdy", "year-first": "ymd"}
 
 _CARD_SEPARATOR = re.compile(r"[;|\r\n]|(?<=\d{4}), (?=\d{4})|, (?=[Ww]\d\d:)")
 _WITH_LENGTH = re.compile(r"w(\d\d) ?: ?(.+)")
@@ -34,15 +29,6 @@ _MANGLED = {
     ),
 }
 
-_MONTHS = "january february march april may june july august september october november december"
-_WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
-_CLOCK = re.compile(
-    r",?(?: at |[ t])(\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)? ?(?:([ap])\.?m\.?)? ?"
-    r"(z|utc|[+-]\d\d(?::?\d\d)?)?$"
-)
-_EXACT = re.compile(r"\d{4}-\d\d-\d\d(t| 00:00$)")
-_EARLIEST_START_UTC = datetime(1971, 1, 1, tzinfo=UTC).timestamp()
-_NEVER_UTC = datetime(9999, 1, 2, tzinfo=UTC).timestamp()
 _NOTHING = re.compile(
     r"-*|n[/.]?a\.?|none|null|nil|never|not set|unlimited|no (expiry|expiration|end date)"
     r"|0000-00-00( 00:00:00)?"
@@ -51,12 +37,29 @@ _YES = {"yes", "y", "true", "1", "x", "✓"}
 _NO = {"no", "n", "false", "0", ""}
 
 
+def card(text: str, facility: str | None = None, bits: int | None = None) -> StoredCard:
+    """One card: its data bits or FACILITY:NUMBER, after its length if that is given, as `W37:`."""
+    if sized := _WITH_LENGTH.fullmatch(text.lower()):
+        if bits not in (None, int(sized[1])):
+            raise BadInput(f"card {text} does not have {bits} bits")
+        text, bits = sized[2], int(sized[1])
+    return card_numbers.stored(_data_bits(text, facility, bits), bits)
+
+
 def cards(
     text: str, facility: str | None = None, bits: int | None = None
 ) -> tuple[StoredCard, ...]:
     """Any number of cards. `facility` and `bits` come from columns of their own, if any."""
-    parts = (part.strip() for part in _CARD_SEPARATOR.split(text))
-    return tuple(card(part, facility, bits) for part in parts if part)
+    return tuple(card(one, facility, bits) for one in split_cards(text))
+
+
+def split_cards(text: str) -> list[str]:
+    return [one for part in _CARD_SEPARATOR.split(text) if (one := part.strip())]
+
+
+def card_term(text: str) -> str:
+    """The search term of a card that somebody typed, with or without `card:` before it."""
+    return card_numbers.term(card(text.removeprefix("card:").strip()))
 
 
 def refuse_rounded_card(cell: str) -> None:
@@ -109,60 +112,6 @@ def yes_or_no(text: str) -> bool:
     return text.lower() in _YES
 
 
-def start_utc(text: str, zone: ZoneInfo, order: str | None = None) -> float | None:
-    """When access begins, given its first day or a time. Systems write 1900 or 1970 for always."""
-    begins_utc = period_utc(text, zone, order)[0] if text else 0
-    return begins_utc if begins_utc > _EARLIEST_START_UTC else None
-
-
-def expiry_utc(text: str, zone: ZoneInfo, order: str | None = None) -> float | None:
-    """When access ends, given its last day or a time. Systems write the year 9999 for never."""
-    ends_utc = period_utc(text, zone, order)[1] if text else _NEVER_UTC
-    return ends_utc if ends_utc < _NEVER_UTC else None
-
-
-def start_text(utc: float, zone: ZoneInfo) -> str:
-    """As `start_utc` reads it: the first day, unless access begins within one."""
-    return _wall_clock(utc, zone).isoformat().removesuffix("T00:00:00")
-
-
-def expiry_text(utc: float, zone: ZoneInfo) -> str:
-    """As `expiry_utc` reads it: the last day, unless access ends within one."""
-    if utc >= _NEVER_UTC:
-        return date.max.isoformat()
-    end = _wall_clock(utc, zone)
-    return (end.date() - timedelta(days=1) if end.time() == time() else end).isoformat()
-
-
-@lru_cache(maxsize=4096)
-def period_utc(text: str, zone: ZoneInfo, order: str | None) -> tuple[float, float]:
-    """The start and the end of the day that is given. For a time, both are that time."""
-    spelt = _WEEKDAY.sub("", " ".join(text.lower().split()))
-    clock = _CLOCK.search(spelt)
-    day = _day(text, spelt[: clock.start()] if clock else spelt, order)
-    try:
-        moment = datetime.combine(day, _time(clock) if clock else time())
-        whole_day = moment.tzinfo is None and moment.time() == time() and not _EXACT.match(spelt)
-        moment = moment.replace(tzinfo=moment.tzinfo or zone)
-        end = moment + timedelta(days=whole_day and day < date.max)
-        return moment.timestamp(), end.timestamp()
-    except ValueError as error:
-        raise BadInput(f"{text[:40]!r} is not a time of day") from error
-
-
-def _wall_clock(utc: float, zone: ZoneInfo) -> datetime:
-    return datetime.fromtimestamp(int(min(max(utc, 0), _NEVER_UTC)), zone).replace(tzinfo=None)
-
-
-def card(text: str, facility: str | None = None, bits: int | None = None) -> StoredCard:
-    """One card: its data bits or FACILITY:NUMBER, after its length if that is given, as `W37:`."""
-    if sized := _WITH_LENGTH.fullmatch(text.lower()):
-        if bits not in (None, int(sized[1])):
-            raise BadInput(f"card {text} does not have {bits} bits")
-        text, bits = sized[2], int(sized[1])
-    return card_numbers.stored(_data_bits(text, facility, bits), bits)
-
-
 def _data_bits(text: str, facility: str | None, bits: int | None) -> int:
     if both := _FACILITY_AND_NUMBER.fullmatch(text.lower()):
         if facility and _whole(facility, "facility code") != int(both[1]):
@@ -191,49 +140,3 @@ def _whole(text: str, what: str) -> int:
         f"cannot read {what} {text[:40]!r}: write plain digits, 0x and hexadecimal, or "
         "facility:number, with ; between two cards"
     )
-
-
-def _day(text: str, spelt: str, order: str | None) -> date:
-    parts = re.findall(r"\d+|[^\W\d]+", re.sub(r"(?<=\d)(st|nd|rd|th)\b( of)?", "", spelt[:60]))
-    if len(parts) == 1 and re.fullmatch(r"(19|2\d)\d{6}", parts[0]):
-        parts = [parts[0][:4], parts[0][4:6], parts[0][6:]]
-    if len(parts) != 3:
-        hint = (
-            "format the column as dates" if parts[:1] and parts[0] == spelt else "write 2030-12-31"
-        )
-        raise BadInput(f"cannot read the date {text[:40]!r}: {hint}")
-    if len(parts[0]) == 4 and parts[0].isdecimal():
-        orders = ["ymd"]
-    elif not (parts[0] + parts[1]).isdecimal():  # 31-Dec-30 is how spreadsheets write it
-        orders = ["dmy" if parts[0].isdecimal() else "mdy"]
-    else:
-        orders = [DATE_ORDERS[order]] if order else list(DATE_ORDERS.values())
-    days = sorted({day for each in orders if (day := _read_as(parts, each))})
-    if not days:
-        raise BadInput(f"{text[:40]!r} is not a date" + (f", read {order}" if order else ""))
-    if len(days) > 1:
-        readings = " or ".join(f"{day.day} {day:%B %Y}" for day in days)
-        raise BadInput(
-            f"{text[:40]!r} could be {readings}: write 2030-12-31, "
-            "or tell an import whether dates are day-first or month-first"
-        )
-    return days[0]
-
-
-def _read_as(parts: list[str], order: str) -> date | None:
-    year, month, day = (parts[order.index(letter)] for letter in "ymd")
-    for number, name in enumerate(_MONTHS.split(), 1):
-        if len(month) >= 3 and name.startswith(month):
-            month = str(number)
-    with suppress(ValueError):
-        if len(year) in (2, 4) and len(day) <= 2 and len(month) <= 2:
-            return date(int(year) + (2000 if len(year) == 2 else 0), int(month), int(day))
-    return None
-
-
-def _time(clock: re.Match[str]) -> time:
-    hour, minute, second, half, offset = clock.groups()
-    if half and 1 <= int(hour) <= 12:
-        hour = int(hour) % 12 + 12 * (half == "p")
-    offset = "Z" if offset in ("z", "utc") else offset or ""
-    return time.fromisoformat(f"{int(hour):02}:{minute}:{second or '00'}{offset}")

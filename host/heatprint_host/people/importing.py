@@ -10,11 +10,12 @@ import msgspec
 from heatprint.errors import BadInput
 from heatprint.support.printable import printable
 from heatprint.support.tables import read_table
-from heatprint_host.access import doors, schedules
-from heatprint_host.people import bulk_insert, columns, field_parsers, persons, records
+from heatprint_host.access import doors
+from heatprint_host.people import bulk_insert, columns, persons, records
 from heatprint_host.people.card_numbers import StoredCard
 from heatprint_host.people.staff_list import Conventions, ListedPerson, RowError, read_entries
 from heatprint_host.site import Site
+from heatprint_host.support import dates
 from heatprint_host.support.names import some
 
 PREVIEWED = 10  # people
@@ -50,7 +51,9 @@ class ImportOutcome(msgspec.Struct, frozen=True):
     @property
     def summary(self) -> str:
         if self.errors:
-            return f"Nobody was added. Rows to correct: {len(self.errors):,}."
+            is_known = any(" already belongs to " in wrong.error for wrong in self.errors)
+            hint = " To change people who are already here, use --sync." if is_known else ""
+            return f"Nobody was added. Rows to correct: {len(self.errors):,}.{hint}"
         new = self.people - self.added_earlier
         who = "1 person" if new == 1 else f"{new:,} people"
         notes = [f"Added {who}." if self.added else f"The file is good, and would add {who}."]
@@ -94,13 +97,13 @@ class StaffList(NamedTuple):
 def read_list(
     site: Site,
     data: bytes,
-    dates: str | None,
+    date_order: str | None,
     chosen: Mapping[str, str] | None,
     encoding: str | None,
 ) -> StaffList:
     """The arguments are those of `import_people`."""
-    if dates and dates not in field_parsers.DATE_ORDERS:
-        raise BadInput(f"dates are {' or '.join(field_parsers.DATE_ORDERS)}")
+    if date_order and date_order not in dates.ORDERS:
+        raise BadInput(f"dates are {' or '.join(dates.ORDERS)}")
     chosen = columns.checked_choices(chosen or {})
     score = partial(columns.header_score, chosen=chosen)
     table = read_table(data, score, "a column called name, or first name and last name", encoding)
@@ -108,8 +111,8 @@ def read_list(
         raise BadInput("the file has no rows below its header")
     fields = columns.fields_of(table, chosen)
     assumed = not encoding and not table.encoding.startswith(("utf", "ascii"))
-    zone = schedules.time_zone(site)
-    conventions = Conventions(zone, dates, set(persons.group_names(site)), assumed)
+    zone = site.time_zone()
+    conventions = Conventions(zone, date_order, set(persons.group_names(site)), assumed)
     entries, errors = read_entries(table, fields, conventions)
     titled = zip(table.titles, fields, strict=True)
     read_as = {title: field for title, field in titled if title or title in chosen}
@@ -119,7 +122,7 @@ def read_list(
 def import_people(
     site: Site,
     data: bytes,
-    dates: str | None = None,
+    date_order: str | None = None,
     check: bool = False,
     *,
     chosen: Mapping[str, str] | None = None,
@@ -127,10 +130,10 @@ def import_people(
 ) -> ImportOutcome:
     """Add everybody in the file, unless a row is wrong or this is only a `check`.
 
-    `dates` is a key of `field_parsers.DATE_ORDERS`, for dates such as 01/02/2030. `chosen` gives
-    titles one of `columns.FIELDS` each. `encoding` is that of a file that is not Unicode.
+    `date_order` is one of `dates.ORDERS`, and says how to read 01/02/2030. `chosen` maps column
+    titles to `columns.FIELDS`. `encoding` names the encoding of a file that is not Unicode.
     """
-    staff, zone = read_list(site, data, dates, chosen, encoding), schedules.time_zone(site)
+    staff, zone = read_list(site, data, date_order, chosen, encoding), site.time_zone()
     entries, errors = staff.entries, list(staff.errors)
     everyone = [entry.details for entry in entries]
     added = earlier = 0
@@ -184,7 +187,7 @@ def _worth_a_look(entries: list[ListedPerson]) -> list[ListedPerson]:
 
 def _previewed(entry: ListedPerson, zone: ZoneInfo) -> Previewed:
     details = entry.details
-    starts = field_parsers.start_text(details.starts_utc, zone) if details.starts_utc else None
-    expires = field_parsers.expiry_text(details.expires_utc, zone) if details.expires_utc else None
+    starts = dates.start_text(details.starts_utc, zone) if details.starts_utc else None
+    expires = dates.expiry_text(details.expires_utc, zone) if details.expires_utc else None
     name, status = printable(details.name[:200]), _standing(entry)
     return Previewed(entry.row, name, status, details.cards, details.groups, starts, expires)

@@ -15,7 +15,8 @@ from msgspec.structs import replace
 
 from heatprint.errors import HeatprintError
 from heatprint_host.people import card_numbers
-from heatprint_host.people.records import Details, ListCause, Record, standing
+from heatprint_host.people.details import Details
+from heatprint_host.people.records import ListCause, Record
 from heatprint_host.people.staff_list import ListedPerson, RowError
 
 _Cards = tuple[card_numbers.StoredCard, ...]
@@ -57,7 +58,6 @@ class Comparison:
     unchanged: int = 0
     rows_without_reference: int = 0
     withheld: list[str] = field(default_factory=list)  # names of those with less than is listed
-    revoked: set[str] = field(default_factory=set)  # references that are listed all the same
 
 
 def listed_fields(columns: Collection[str]) -> list[str]:
@@ -69,9 +69,9 @@ def compare(
     people: Iterable[Stored],
     entries: Sequence[ListedPerson],
     fields: Sequence[str],
-    revoked: Collection[str],
+    erased: Collection[str],
 ) -> Comparison:
-    """`revoked` holds references that are not to be added again once their people are erased."""
+    """`erased` holds the references of erased people, who are not to be added again."""
     found = Comparison()
     # Somebody who was revoked and then added again is known by their newer record.
     people = sorted(people, key=lambda one: one.status != "revoked")
@@ -83,8 +83,8 @@ def compare(
             found.rows_without_reference += 1
             continue
         before = known.pop(reference := entry.details.reference_key, None)
-        if before.status == "revoked" if before else reference in revoked:
-            found.revoked.add(reference)
+        is_removed = before.status == "revoked" if before else reference in erased
+        if is_removed:
             found.withheld += [] if entry.suspended else [entry.details.name]
             continue
         try:
@@ -114,23 +114,16 @@ def follow(before: Stored | None, entry: ListedPerson | None, fields: Sequence[s
         is_edited = record.listed or record.former_cards
         details = _less_what_was_withdrawn(listed, record, fields) if is_edited else listed
         record = replace(record, details=details, listed=None if details == listed else listed)
-    if before.status == "suspended" and not _has_a_say(entry, record.suspended_by_list):
+    if before.status == "suspended" and not _may_resume(entry, record.suspended_by_list):
         return Difference(before, entry, before.status, record)
     return Difference(before, entry, status, replace(record, suspended_by_list=cause))
 
 
-def can_enter(status: str, details: Details, admitted: Collection[str]) -> bool:
-    """Whether a person is in force, has something to name themselves by, and has a door."""
-    in_force = standing(status, details) == "active"
-    return (
-        in_force
-        and bool(details.cards or details.typed_id)
-        and any(group in admitted for group in details.groups)
-    )
+def _may_resume(entry: ListedPerson | None, cause: ListCause | None) -> bool:
+    """Whether the list may end this suspension.
 
-
-def _has_a_say(entry: ListedPerson | None, cause: ListCause | None) -> bool:
-    """Whether a list may end a suspension. One that a status began takes a status to end it."""
+    It may if the person had been missing from it. If it had barred them, it needs a status column.
+    """
     has_status = entry is not None and entry.barred is not None
     return cause == "absence" or (cause == "row" and has_status)
 

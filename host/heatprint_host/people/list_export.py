@@ -4,13 +4,12 @@ from collections.abc import Iterator
 from zoneinfo import ZoneInfo
 
 from heatprint.support.tables import BYTE_ORDER_MARK, as_csv_rows, as_text
-from heatprint_host.access import schedules
 from heatprint_host.audit import chain
 from heatprint_host.people import field_parsers, records
-from heatprint_host.people.records import Details
+from heatprint_host.people.details import Details
 from heatprint_host.site import Site
 from heatprint_host.store.transaction import chunks
-from heatprint_host.support import names
+from heatprint_host.support import dates, names
 
 _TITLES = (
     *("name", "reference", "status", "cards", "groups", "starts", "expires"),
@@ -22,7 +21,7 @@ _ROWS_A_CHUNK = 2000
 
 def export(site: Site, group: str | None = None) -> Iterator[str]:
     """CSV, in pieces, of everybody who is active or suspended, oldest first."""
-    zone, group = schedules.time_zone(site), names.group(group) if group else None
+    zone, group = site.time_zone(), names.group(group) if group else None
     with site.writing() as tx:
         chain.note(tx, "people_exported", group=group)
     with site.reading() as tx:
@@ -48,8 +47,8 @@ def _cells(status: str, details: Details, zone: ZoneInfo) -> list[str]:
         status,
         _kept("; ".join(map(str, details.cards))),
         _kept("; ".join(group for group in details.groups if "," not in group)),
-        field_parsers.start_text(starts, zone) if starts else "",
-        field_parsers.expiry_text(expires, zone) if expires else "",
+        dates.start_text(starts, zone) if starts else "",
+        dates.expiry_text(expires, zone) if expires else "",
         "yes" if details.card_only else "no",
         _kept(details.typed_id or ""),
         _kept(details.duress_id or ""),

@@ -2,59 +2,39 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from typing import Literal
-from zoneinfo import ZoneInfo
 
 import msgspec
 from msgspec.structs import replace
 
 from heatprint.errors import BadInput, Conflict
 from heatprint.support.printable import printable
-from heatprint_host.access import doors, schedules
+from heatprint_host.access import doors
 from heatprint_host.audit import chain
 from heatprint_host.backup import restore_hold
 from heatprint_host.keys.key_file import new_id
 from heatprint_host.people import (
     bulk_insert,
     changes,
-    field_parsers,
+    erased_references,
     importing,
+    list_safety,
     records,
-    revoked_references,
 )
+from heatprint_host.people.details import Details
 from heatprint_host.people.list_differences import (
     Difference,
     Stored,
-    can_enter,
     compare,
     follow,
     listed_fields,
 )
-from heatprint_host.people.records import Details
+from heatprint_host.people.list_wording import Change, in_words
 from heatprint_host.people.staff_list import RowError
 from heatprint_host.site import Site
 from heatprint_host.store.transaction import Transaction, chunks
 from heatprint_host.support.names import some
 
-MOST_SHUT_OUT = 0.1  # of the people with a reference who are in force, unless it is forced
 _CHANGES_A_STEP = 200  # other writers get their turn between steps
-
-Action = Literal["add", "change", "suspend", "resume"]
-
-
-class Change(msgspec.Struct, frozen=True):
-    """One person's difference, in words."""
-
-    action: Action
-    reference: str
-    name: str
-    row: int | None  # None for somebody whom the list no longer has
-    details: list[str]  # such as "groups lab, staff (was lab)"
-
-    @property
-    def line(self) -> str:
-        details = f": {'; '.join(self.details)}" if self.details else ""
-        return printable(f"{self.action.capitalize()} {self.name} ({self.reference}){details}")
 
 
 class SyncOutcome(msgspec.Struct, frozen=True):
@@ -64,7 +44,7 @@ class SyncOutcome(msgspec.Struct, frozen=True):
     suspended: int
     resumed: int
     unchanged: int
-    shut_out: int  # suspended, expired, or left with no card or no door
+    shut_out: int  # see `list_safety`
     refused: bool  # because that is too many
     rows_without_reference: int
     withheld: list[str]  # people who keep less access than the list gives
@@ -85,11 +65,11 @@ class SyncOutcome(msgspec.Struct, frozen=True):
             f"{self.added:,} added, {self.changed:,} changed, {self.suspended:,} suspended, "
             f"{self.resumed:,} resumed and {self.unchanged:,} unchanged."
         )
-        notes = [counts if self.applied else f"Nothing was changed. The list would leave {counts}"]
+        notes = [counts if self.applied else f"Nothing was changed. There would be {counts}"]
         if self.refused:
             notes.append(
                 f"It would shut out {self.shut_out:,}, which is more than a tenth. "
-                "Check that the file is whole, and use --force if that is meant."
+                "Check that the file is whole and its cards are right, or use --force."
             )
         if self.rows_without_reference:
             notes.append(
@@ -105,7 +85,7 @@ class SyncOutcome(msgspec.Struct, frozen=True):
 def sync_people(
     site: Site,
     data: bytes,
-    dates: str | None = None,
+    date_order: str | None = None,
     check: bool = False,
     *,
     chosen: Mapping[str, str] | None = None,
@@ -117,28 +97,28 @@ def sync_people(
     Nothing changes if this is only a `check`, if a row is wrong, or if too many would be shut out
     and it is not `force`d. The other arguments are those of `importing.import_people`.
     """
-    staff = importing.read_list(site, data, dates, chosen, encoding)
+    staff = importing.read_list(site, data, date_order, chosen, encoding)
     if "reference" not in staff.fields:
         raise BadInput("a sync needs a column of references: name it with --column TITLE=reference")
-    fields = listed_fields(staff.fields)
+    fields, references = listed_fields(staff.fields), staff.references
     with site.reading() as tx:
         restore_hold.refuse_if_held(tx)
         people = [Stored(row.id, row.status, records.read(tx, row)) for row in records.known(tx)]
         admitted = set(doors.admitted_groups(tx))
-        revoked = revoked_references.among(tx, staff.references)
-    found = compare(people, staff.entries, fields, revoked)
-    differences, clashes = _settle_credentials(people, found.differences, staff.references)
+        erased = erased_references.among(tx, references)
+    found = compare(people, staff.entries, fields, erased)
+    differences, clashes = _settle_credentials(people, found.differences, references)
     errors = sorted(staff.errors + found.errors + clashes)
-    shut_out = sum(_shuts_out(one, admitted) for one in differences)
-    refused = not force and shut_out > MOST_SHUT_OUT * sum(map(_is_followed, people))
+    shut_out, too_many = list_safety.shut_out(people, differences, admitted)
+    refused = too_many and not force
     if applied := not (check or errors or refused):
         _apply(site, differences, fields)
         with site.writing() as tx:
-            revoked_references.keep_only(tx, found.revoked)
+            erased_references.keep_only(tx, references)
             chain.note(tx, "staff_list_followed", differences=len(differences))
 
-    zone = schedules.time_zone(site)
-    listed = [] if errors else [each for one in differences if (each := _in_words(one, zone))]
+    zone = site.time_zone()
+    listed = [] if errors else [each for one in differences if (each := in_words(one, zone))]
     counts = Counter(change.action for change in listed)
     groups = {group for one in differences if one.entry for group in one.record.details.groups}
     return SyncOutcome(
@@ -193,20 +173,6 @@ def _settle_credentials(
     return settled, errors
 
 
-def _is_followed(person: Stored) -> bool:
-    details = person.record.details
-    return bool(details.reference) and records.standing(person.status, details) == "active"
-
-
-def _shuts_out(difference: Difference, admitted: Collection[str]) -> bool:
-    before, _, status, record = difference
-    if not (before and _is_followed(before)):
-        return False
-    could_enter = can_enter(before.status, before.record.details, admitted)
-    loses_the_way = could_enter and not can_enter(status, record.details, admitted)
-    return loses_the_way or records.standing(status, record.details) != "active"
-
-
 def _apply(site: Site, differences: Sequence[Difference], fields: Sequence[str]) -> None:
     """Suspensions go first, and newcomers last."""
     known = [one for one in differences if one.before]
@@ -227,7 +193,7 @@ def _change(tx: Transaction, planned: Difference, fields: Sequence[str]) -> None
     """The person is read again, in case an admin has changed them since the comparison."""
     assert planned.before
     row = records.row_of(tx, planned.before.id)
-    if row.status not in ("active", "suspended"):
+    if row.status not in records.CURRENT:
         return
     stored = records.read(tx, row)
     _, _, status, record = follow(Stored(row.id, row.status, stored), planned.entry, fields)
@@ -251,36 +217,3 @@ def _take_credentials(tx: Transaction, takers: Sequence[Details], but: str | Non
 
     if not changes.take_credentials(tx, takers, may_take, but):
         raise Conflict("a card or a reference was given out meanwhile: run the sync again")
-
-
-def _in_words(difference: Difference, zone: ZoneInfo) -> Change | None:
-    """None if the person's status and details stay as they are."""
-    before, entry, status, record = difference
-    new = record.details
-    old = before.record.details if before else Details(new.name, reference=new.reference)
-    details = [_phrase(name, old, new, zone) for name in new.fields_unlike(old)]
-    action: Action = "change"
-    if not before:
-        action, details = "add", details + ["suspended"] * (status == "suspended")
-    elif status != before.status:
-        action = "suspend" if status == "suspended" else "resume"
-        details += [] if entry else ["no longer listed"]
-    elif not details:
-        return None
-    return Change(action, new.reference or "", new.name, entry.row if entry else None, details)
-
-
-def _phrase(name: str, old: Details, new: Details, zone: ZoneInfo) -> str:
-    def spelt(value: object) -> str:
-        if isinstance(value, tuple):
-            return ", ".join(map(str, value))
-        if isinstance(value, float):
-            spell = field_parsers.start_text if name == "starts_utc" else field_parsers.expiry_text
-            return spell(value, zone)
-        return "yes" if value is True else str(value or "")
-
-    label = name.removesuffix("_utc").replace("_", " ")
-    if name in ("typed_id", "duress_id"):  # a listing of differences is often mailed or logged
-        return f"another {label}" if getattr(new, name) else f"no {label}"
-    was, becomes = spelt(getattr(old, name)), spelt(getattr(new, name))
-    return f"{label} {becomes or 'none'}" + (f" (was {was})" if was else "")

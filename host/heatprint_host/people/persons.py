@@ -1,27 +1,25 @@
-"""Adding, changing and finding people. Revoking and erasing them is in `removal`."""
+"""Adding, changing and looking up people. See `searching` for lists, and `removal` for erasure."""
 
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
-from heatprint.errors import BadInput, HeatprintError, NotFound
+from heatprint.errors import BadInput, NotFound
 from heatprint_host.access import doors
 from heatprint_host.keys.key_file import new_id
 from heatprint_host.people import (
     blind_indexes,
     bulk_insert,
-    card_numbers,
     changes,
     field_parsers,
-    name_words,
     records,
 )
-from heatprint_host.people.records import Consent, Details
+from heatprint_host.people.details import Details
+from heatprint_host.people.records import Consent
 from heatprint_host.site import Site
 from heatprint_host.store import queries
 from heatprint_host.store.transaction import Row, Transaction
@@ -31,8 +29,6 @@ from heatprint_host.support.edits import Edit, merged_members
 STATUSES = ("active", "suspended", "revoked", "erased")
 STANDINGS = ("active", "upcoming", "expired", *STATUSES[1:])
 _FIELD_LABELS = {"starts_utc": "the first day", "expires_utc": "the last day"}
-_MAX_SEARCH_WORDS = 6
-_MAX_TRIED = 10_000  # names to unseal for one page: only their first letters are indexed
 
 
 class Person(msgspec.Struct, frozen=True):
@@ -54,11 +50,6 @@ class Person(msgspec.Struct, frozen=True):
         return records.standing(self.status, self.details) if self.details else self.status
 
 
-class PeoplePage(NamedTuple):
-    people: list[Person]
-    more_before: int | None = None  # the next page's `before`
-
-
 def add(site: Site, people: Sequence[Details]) -> list[str]:
     """Add all of them as one revision, or none, and return their ids."""
     with site.writing() as tx:
@@ -74,7 +65,7 @@ def change(site: Site, person: str, shown: Details | None = None, **values: Any)
     A form passes the details that it had `shown`. Then only what differs from those is applied.
     """
     with site.writing() as tx:
-        row = records.row_of(tx, person, "active", "suspended")
+        row = records.row_of(tx, person, *records.CURRENT)
         if shown:
             stored = records.read(tx, row).details
             values = _merged(shown, replace(shown, **values).checked(), stored)
@@ -94,7 +85,7 @@ def set_threshold(site: Site, person: str, points: float | None) -> None:
     """Set the score that this person's hand needs, unless a door asks for more. None unsets it."""
     points = thresholds.checked(points)
     with site.writing() as tx:
-        changes.set_threshold(tx, records.row_of(tx, person, "active", "suspended"), points)
+        changes.set_threshold(tx, records.row_of(tx, person, *records.CURRENT), points)
 
 
 def suspend(site: Site, person: str) -> None:
@@ -125,7 +116,7 @@ def announce_starts(site: Site, now_utc: float) -> bool:
 
 def get(site: Site, person: str) -> Person:
     with site.reading() as tx:
-        return _described(tx, [records.row_of(tx, person)])[0]
+        return described(tx, [records.row_of(tx, person)])[0]
 
 
 def find(site: Site, who: str, revoked_too: bool = False, by_credential: bool = True) -> Person:
@@ -140,59 +131,19 @@ def find(site: Site, who: str, revoked_too: bool = False, by_credential: bool = 
         reference = prefixed[2].strip()
         term = f"reference {reference.casefold()}"
     if by_credential and who.startswith("card:"):
-        term = _card_term(who)
+        term = field_parsers.card_term(who)
     blind_indexes.renew_stale(site)
     with site.reading() as tx:
-        rows = records.rows_of(tx, [who]) or _with_term(tx, term)
+        rows = records.rows_of(tx, [who]) or with_term(tx, term)
         if by_credential and not rows:
-            rows = _with_term(tx, f"reference {reference.casefold()}")
+            rows = with_term(tx, f"reference {reference.casefold()}")
         rows = [row for row in rows if revoked_too or row.status != "revoked"] or rows
         if not rows:
-            raise NotFound(
-                f"nobody is called {who!r}: give a whole name, an id, a card or a reference"
-            )
+            raise NotFound(_nobody(who))
         if len(rows) > 1:
             ids = ", ".join(row.id for row in rows[:5])
             raise BadInput(f"several people are called {who!r}: use an id ({ids})")
-        return _described(tx, rows)[0]
-
-
-def page(
-    site: Site,
-    text: str = "",
-    *,
-    group: str | None = None,
-    status: str | None = None,
-    before: int | None = None,
-    limit: int = 50,
-    by_credential: bool = True,
-) -> PeoplePage:
-    """One page, newest first. It may be short, or empty, and yet have another after it.
-
-    The text is a card, a typed id, a reference, or the start of each of some words of a name
-    (three letters or more, unless that is the whole word). `status` is one of `STANDINGS`.
-    """
-    statuses = [status if status in STATUSES else "active"] if status else list(STATUSES[:-1])
-    group = names.group(group) if group else None
-    blind_indexes.renew_stale(site)
-    with site.reading() as tx:
-        held = _with_credential(tx, text, group, statuses) if by_credential and not before else []
-        if rows := [row for row in held if _fits(tx, row, [], status)]:
-            return PeoplePage(_described(tx, rows))
-        starts = name_words.words(text)
-        for tried, row in enumerate(_candidates(tx, text, group, statuses, before)):
-            if len(rows) == limit or tried == _MAX_TRIED:
-                return PeoplePage(_described(tx, rows), more_before=row.serial + 1)
-            rows += [row] if _fits(tx, row, starts, status) else []
-        return PeoplePage(_described(tx, rows))
-
-
-def search(site: Site, text: str = "", **wanted: Any) -> Iterator[Person]:
-    """Everyone whom `page` would find."""
-    found = PeoplePage([], more_before=0)
-    while found.more_before is not None:
-        found = page(site, text, before=found.more_before or None, limit=400, **wanted)
-        yield from found.people
+        return described(tx, rows)[0]
 
 
 def names_of(site: Site, people: Iterable[str | None]) -> dict[str, str]:
@@ -239,56 +190,21 @@ def _merged(shown: Details, wanted: Details, stored: Details) -> dict[str, Any]:
 
 def _set_status(site: Site, person: str, status: str) -> None:
     with site.writing() as tx:
-        row = records.row_of(tx, person, "active", "suspended")
+        row = records.row_of(tx, person, *records.CURRENT)
         # A suspension that is repeated is pending too, until the doors confirm it.
         if row.status != status or status == "suspended":
             changes.set_status(tx, row, status)
 
 
-def _with_term(
+def with_term(
     tx: Transaction, term: str, group: str | None = None, statuses: Sequence[str] = STATUSES
 ) -> Sequence[Row]:
-    return queries.people_page(tx, [tx.blind_index(term)], group, list(statuses), None, 100)
+    """The newest people who have this search term, such as "card 1234"."""
+    return queries.people_page(tx, [tx.blind_index(term)], group, statuses, None, 100)
 
 
-def _card_term(text: str) -> str:
-    return card_numbers.term(field_parsers.card(text.removeprefix("card:").strip()))
-
-
-def _with_credential(
-    tx: Transaction, text: str, group: str | None, statuses: list[str]
-) -> list[Row]:
-    text = " ".join(text.casefold().split())
-    terms = [f"typed id {text}", f"reference {text}"] if text else []
-    with suppress(HeatprintError):  # most searches are not for a card
-        terms.append(_card_term(text))
-    found = (_with_term(tx, term, group, statuses) for term in terms)
-    return list({row.id: row for rows in found for row in rows}.values())
-
-
-def _candidates(
-    tx: Transaction, text: str, group: str | None, statuses: list[str], before: int | None
-) -> Iterator[Row]:
-    words = name_words.words(text)[:_MAX_SEARCH_WORDS]
-    digests = [tx.blind_index(stem) for stem in blind_indexes.stem_terms(words)]
-    if text.strip() and not digests:
-        return
-    while rows := queries.people_page(tx, digests, group, statuses, before, 500):
-        yield from rows
-        before = rows[-1].serial
-
-
-def _fits(tx: Transaction, row: Row, starts: list[str], standing: str | None) -> bool:
-    """What the index cannot tell: the rest of each word of the name, and the person's dates."""
-    if not (row.key and (starts or standing)):
-        return True
-    details = records.read(tx, row).details
-    name = name_words.searchable(details.name)
-    named = all(any(word.startswith(start) for word in name) for start in starts)
-    return named and standing in (None, records.standing(row.status, details))
-
-
-def _described(tx: Transaction, rows: Sequence[Row]) -> list[Person]:
+def described(tx: Transaction, rows: Sequence[Row]) -> list[Person]:
+    """The people in these rows, with their records unsealed."""
     hands = defaultdict(list)
     for hand in queries.hands_of(tx, [row.id for row in rows]):
         hands[hand.person].append(f"{hand.side} {hand.sensor}")
@@ -301,3 +217,10 @@ def _described(tx: Transaction, rows: Sequence[Row]) -> list[Person]:
             Person(row.id, row.serial, row.status, details, consent, hands[row.id], threshold)
         )
     return people
+
+
+def _nobody(who: str) -> str:
+    prefix, _, value = who.partition(":")
+    if what := {"card": "card", "ref": "reference", "reference": "reference"}.get(prefix):
+        return f"nobody has the {what} {value.strip()!r}"
+    return f"nobody is called {who!r}: give a whole name, an id, card:NUMBER or ref:REFERENCE"

@@ -3,9 +3,7 @@
 A sealed record cannot be searched, so `blind_indexes` keeps the digests that find it.
 """
 
-import re
 import time
-import unicodedata
 from collections.abc import Iterable, Sequence
 from math import inf
 from typing import Literal, NamedTuple
@@ -13,101 +11,21 @@ from typing import Literal, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from heatprint.errors import BadInput, Conflict, NotFound
+from heatprint.errors import Conflict, NotFound
 from heatprint.support.packing import pack, unpack
 from heatprint.support.sealing import seal, unseal
 from heatprint_host.people import card_numbers
 from heatprint_host.people.card_numbers import StoredCard
+from heatprint_host.people.details import Details
 from heatprint_host.store import tables
 from heatprint_host.store.transaction import Row, Transaction, chunks
 from heatprint_host.support import names
 
-MAX_CARDS = 16
 MAX_FORMER_CARDS = 32
-MAX_GROUPS = 100
-_LAST_UTC = 253_402_387_200
+CURRENT = ("active", "suspended")  # the statuses of people who can still be changed
+NOT_ERASED = (*CURRENT, "revoked")
 
 ListCause = Literal["row", "absence"]  # of a suspension: the staff list bars them, or lacks them
-
-
-class Details(msgspec.Struct, frozen=True):
-    """What an admin sets."""
-
-    name: str
-    cards: tuple[StoredCard, ...] = ()
-    groups: tuple[str, ...] = ()
-    typed_id: str | None = None
-    duress_id: str | None = None
-    card_only: bool = False
-    expires_utc: float | None = None
-    reference: str | None = None  # the site's own number for the person
-    starts_utc: float | None = None
-
-    def checked(self) -> "Details":
-        """These details in their stored form, or an error that says what is wrong with them."""
-        if len(self.cards) > MAX_CARDS or len(self.groups) > MAX_GROUPS:
-            raise BadInput(f"a person has at most {MAX_CARDS} cards and {MAX_GROUPS} groups")
-        for typed in (self.typed_id, self.duress_id):
-            if typed is not None and not re.fullmatch("[0-9]{1,12}", typed):
-                raise BadInput(f"typed id {typed!r} is not 1 to 12 digits")
-        if self.duress_id and self.duress_id == self.typed_id:
-            raise BadInput("the duress id must differ from the typed id")
-        for what, utc in (("start", self.starts_utc), ("expiry", self.expires_utc)):
-            if utc is not None and not 0 < utc < _LAST_UTC:
-                raise BadInput(f"the {what} is not between the years 1970 and 9999")
-        if (self.starts_utc or 0) >= (self.expires_utc or inf) > time.time():
-            raise BadInput("the access would expire before it starts")
-        if self.card_only and not self.cards:
-            raise BadInput("card-only access needs a card")
-        return replace(
-            self,
-            name=names.clean(self.name, "name"),
-            cards=card_numbers.distinct(self.cards),
-            groups=tuple(sorted({names.group(group) for group in self.groups})),
-            reference=names.clean(self.reference, "reference") if self.reference else None,
-        )
-
-    def is_narrower_than(self, old: "Details") -> bool:
-        """Whether going back to the old details could let in someone whom these keep out."""
-        return (
-            not set(old.cards) <= set(self.cards)
-            or not set(old.groups) <= set(self.groups)
-            or old.typed_id not in (None, self.typed_id)
-            or old.duress_id not in (None, self.duress_id)
-            or old.card_only > self.card_only
-            or (old.expires_utc or inf) > (self.expires_utc or inf)
-            or (old.starts_utc or 0) < (self.starts_utc or 0)
-        )
-
-    @property
-    def has_expired(self) -> bool:
-        return (self.expires_utc or inf) <= time.time()
-
-    @property
-    def reference_key(self) -> str:
-        """The reference as it is compared, whatever its case, spacing and encoding of accents."""
-        return " ".join(unicodedata.normalize("NFC", self.reference or "").casefold().split())
-
-    def fields_unlike(self, other: "Details") -> list[str]:
-        return [
-            name for name in self.__struct_fields__ if getattr(self, name) != getattr(other, name)
-        ]
-
-    def without(self, credential: str) -> "Details":
-        """These details, less one of their cards or typed ids, written as in `credentials`."""
-        cards = tuple(card for card in self.cards if card_numbers.term(card) != credential)
-        typed = {
-            name: None
-            for name in ("typed_id", "duress_id")
-            if f"typed id {getattr(self, name)}" == credential
-        }
-        return replace(self, cards=cards, card_only=self.card_only and bool(cards), **typed)
-
-    def credentials(self) -> list[str]:
-        """The search terms that no two people may share: cards, typed ids and the reference."""
-        typed = [f"typed id {typed}" for typed in (self.typed_id, self.duress_id) if typed]
-        reference = [f"reference {self.reference.casefold()}"] if self.reference else []
-        return [*map(card_numbers.term, self.cards), *typed, *reference]
 
 
 class Consent(msgspec.Struct, frozen=True):
@@ -139,14 +57,14 @@ class Record(msgspec.Struct, frozen=True):
         earlier: Iterable[FormerCard] = (),
         by_admin: bool = False,
     ) -> "Record":
-        """With these as its former cards, apart from any that the person still has."""
+        """This record with these as its former cards, less any that the person still has."""
         held = set(map(card_numbers.term, self.details.cards))
         former = (*(FormerCard(card, time.time(), by_admin) for card in cards), *earlier)
         gone = [one for one in former if card_numbers.term(one.card) not in held]
         return replace(self, former_cards=tuple(gone[:MAX_FORMER_CARDS]))
 
     def edited(self, details: Details) -> "Record":
-        """With other details that do not come from the staff list."""
+        """This record after an admin's change. It remembers what the staff list had said."""
         listed = self.listed or self.details
         is_kept = self.details.reference and details.reference and details != listed
         return replace(self, details=details, listed=listed if is_kept else None)

@@ -1,4 +1,4 @@
-"""Whose card a door refused, and why.
+"""Finding out whose card a door refused, and why.
 
 A door knows only the people whom it admits, so to it every other card is unknown. It sends such a
 card sealed, and the host looks it up once, as the refusal arrives. The log gets the person's id
@@ -22,7 +22,6 @@ from heatprint_host.store import queries
 from heatprint_host.store.transaction import Row, Transaction
 
 _MOST_FORMER_HOLDERS = 100  # of one card; a visitors' card can have had many
-_NOT_ERASED = ["active", "suspended", "revoked"]
 
 
 class _Holder(NamedTuple):
@@ -76,7 +75,9 @@ class RefusedCards:
         tx, term = self._tx, card_numbers.term(card.number)
         holders = [_Holder(row, inf) for row in queries.holders(tx, [tx.blind_index(term)])]
         former = [tx.blind_index(blind_indexes.former_term(card.number))]
-        for row in queries.people_page(tx, former, None, _NOT_ERASED, None, _MOST_FORMER_HOLDERS):
+        for row in queries.people_page(
+            tx, former, None, records.NOT_ERASED, None, _MOST_FORMER_HOLDERS
+        ):
             holders.append(_Holder(row, _removed_utc(tx, row, card)))
         holders.sort(key=lambda holder: holder.until_utc)
         at_the_time = (holder for holder in holders if holder.until_utc >= presented_utc)

@@ -5,16 +5,16 @@ from heatprint_host.access import tombstones
 from heatprint_host.audit import chain
 from heatprint_host.biometrics import hands
 from heatprint_host.biometrics.enrollment import states
-from heatprint_host.people import blind_indexes, records
+from heatprint_host.people import blind_indexes, erased_references, records
 from heatprint_host.site import Site
-from heatprint_host.store import queries
+from heatprint_host.store import log, queries
 from heatprint_host.store.transaction import Row, Transaction
 
 
 def revoke(site: Site, person: str) -> None:
     """Take the person off every door for good. Their data is erased when retention ends."""
     with site.writing() as tx:
-        if records.row_of(tx, person).status in ("active", "suspended"):
+        if records.row_of(tx, person).status in records.CURRENT:
             withdraw_for_good(tx, person, "revoked")
 
 
@@ -31,7 +31,10 @@ def withdraw_for_good(tx: Transaction, person: str, kind: TombstoneKind, **detai
     for row in records.rows_of(tx, [person]):  # a restored site may never have known them
         blind_indexes.remove(tx, [row])
         states.close(tx, "cancelled", "person_removed", person=person)
-        (_erase if kind == "erased" else _revoke)(tx, row, revision)
+        if kind == "erased":
+            _erase(tx, row, revision, by_retention=detail.get("cause") == "retention")
+        else:
+            _revoke(tx, row, revision)
     chain.note(tx, f"person_{kind}", person=person, **detail)
     tombstones.issue(tx, person, kind, revision, person=person)
 
@@ -42,7 +45,11 @@ def _revoke(tx: Transaction, row: Row, revision: int) -> None:
     records.revoke(tx, row, revision)
 
 
-def _erase(tx: Transaction, row: Row, revision: int) -> None:
+def _erase(tx: Transaction, row: Row, revision: int, by_retention: bool) -> None:
+    reference = row.key and records.read(tx, row).details.reference_key
+    # A site that never syncs would otherwise keep a digest of everybody who has ever left it.
+    if reference and (not by_retention or log.has_entry(tx, "staff_list_followed", ["admin"])):
+        erased_references.add(tx, reference)
     hands.erase_all(tx, row.id)
     states.erase_all(tx, row.id)
     queries.mark_models_stale(tx, row.id)

@@ -1,7 +1,8 @@
 """Erasing people whom the site has no more reason to know.
 
 Retention has a clock of its own, so that a date that is set wrongly does not erase the site. It
-never goes back, and it follows the host's clock at no more than ten times the time served.
+never goes back. When it is behind the host's clock, it advances by at most ten days for each day
+that a host runs.
 
 When the host's clock leaps far ahead, it may have been slow before, and dates that were noted
 then are too early. So the retention clock first runs at its true speed for one whole retention
@@ -14,8 +15,8 @@ from heatprint_host.people.removal import withdraw_for_good
 from heatprint_host.site import Site
 from heatprint_host.store import log, queries
 from heatprint_host.store.transaction import Head, Transaction
+from heatprint_host.support.dates import DAY_S
 
-DAY_S = 86_400
 _CATCH_UP = 10
 _LEAP_SHARE = 0.1  # of the retention period: a smaller lag is caught up at once
 _BATCH = 100

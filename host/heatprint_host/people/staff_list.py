@@ -1,4 +1,4 @@
-"""The people in the rows of a staff list, and what is wrong with each row that gives none."""
+"""Reading a staff list's rows as people, with an error for each row that cannot be read."""
 
 import re
 import time
@@ -16,9 +16,9 @@ from heatprint.support.tables import Row, Table, as_text
 from heatprint_host.people import field_parsers
 from heatprint_host.people.card_numbers import StoredCard
 from heatprint_host.people.columns import IGNORE, WARNING
+from heatprint_host.people.details import Details
 from heatprint_host.people.garbling import refuse_garbled
-from heatprint_host.people.records import Details
-from heatprint_host.support import names
+from heatprint_host.support import dates, names
 
 _STATUS_FIELDS = ("status", "active", "card status")
 _BARRING_FIELDS = {*_STATUS_FIELDS, "barred", "card lost"}
@@ -76,7 +76,7 @@ class Conventions:
     """What a list does not say about itself."""
 
     zone: ZoneInfo
-    dates: str | None  # a key of `field_parsers.DATE_ORDERS`
+    date_order: str | None  # a key of `dates.ORDERS`
     groups: Collection[str]  # those that the site has
     assumed_code_page: bool  # the file is not Unicode, and nobody has said what it is
 
@@ -91,7 +91,7 @@ def read_entries(
     for row in table.rows:
         try:
             entry = reader.entry(row)
-            key = (entry.details.reference or "").casefold() or row.number
+            key = entry.details.reference_key or row.number
             found[key] = _merged(found[key], entry) if key in found else entry
         except HeatprintError as error:
             errors.append(RowError(row.number, str(error)))
@@ -199,11 +199,11 @@ class _Reader:
 
     def _period(self, given: dict[str, list[str]]) -> tuple[float | None, float | None]:
         """The latest of the row's starts, and the earliest of its ends."""
-        zone, order = self._conventions.zone, self._conventions.dates
+        zone, order = self._conventions.zone, self._conventions.date_order
         begins = given.get("starts", [])
         begins = begins + [day for day in given.get("hired", ()) if not self._is_past(day)]
-        starts = [field_parsers.start_utc(text, zone, order) for text in begins]
-        ends = [field_parsers.expiry_utc(text, zone, order) for text in given.get("expires", ())]
+        starts = [dates.start_utc(text, zone, order) for text in begins]
+        ends = [dates.expiry_utc(text, zone, order) for text in given.get("expires", ())]
         earliest_end = min((end for end in ends if end is not None), default=None)
         return max(filter(None, starts), default=None), earliest_end
 
@@ -214,10 +214,10 @@ class _Reader:
         """
         readings = []
         for order in (
-            [self._conventions.dates] if self._conventions.dates else field_parsers.DATE_ORDERS
+            [self._conventions.date_order] if self._conventions.date_order else dates.ORDERS
         ):
             with suppress(HeatprintError):
-                readings.append(field_parsers.period_utc(day, self._conventions.zone, order)[0])
+                readings.append(dates.period_utc(day, self._conventions.zone, order)[0])
         return bool(readings) and max(readings) < time.time()
 
     def _groups(self, given: dict[str, list[str]]) -> tuple[str, ...]:

@@ -103,7 +103,7 @@ def _during(
 
 
 def _equal(tx: Transaction, wanted: Filter) -> list[ColumnElement[bool]]:
-    """Terms that leave the planner only the index which narrows most."""
+    """The tests for equal values, written so that the planner uses the most selective index."""
     names = ("person", "what", "kind", "door")
     values = {name: value for name in names if (value := getattr(wanted, name)) is not None}
     indexes = [[name for name in index if name in values] for index in _INDEXES]

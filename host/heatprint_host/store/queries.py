@@ -3,8 +3,9 @@
 Those that may match many rows page along an index.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from importlib import import_module
+from typing import NamedTuple
 
 from sqlalchemy import (
     ColumnElement,
@@ -51,6 +52,32 @@ _FOR_DOORS = _TOMBSTONES.where(
 )
 
 
+_HAS_JOINED = terminals.c.public_key.is_not(None) & (
+    (terminals.c.status == "active") | exists().where(tombstones.c.subject == terminals.c.id)
+)
+_REVOKED_IN = select(tombstones.c.number).where(tombstones.c.subject == terminals.c.id)
+_CONFIRMATIONS = (
+    select(*terminals.c["id", "name", "door", "status", "disposal", "joined", "revision", "buried"])
+    .add_columns(func.coalesce(_REVOKED_IN.scalar_subquery(), 0))
+    .where(_HAS_JOINED, terminals.c.disposal.is_distinct_from("wiped"))
+    .order_by(terminals.c.name)
+)
+
+
+class Confirmation(NamedTuple):
+    """How far one terminal has followed the site's revisions."""
+
+    id: str
+    name: str
+    door: str
+    status: str
+    disposal: str | None
+    joined: int
+    revision: int
+    buried: int
+    revoked: int  # the revision that revoked it, or 0
+
+
 def last_serial(tx: Transaction) -> int:
     return tx.fetch(select(func.max(people.c.serial)))[0][0] or 0
 
@@ -62,7 +89,8 @@ def holders(tx: Transaction, digests: Sequence[bytes]) -> list[Row]:
         people.c.serial == blind_indexes.c.serial,
         unindexed(people.c.status) != "revoked",
     )
-    found = (tx.connection.execute(query, {"some": some}) for some in chunks(digests))
+    known = tx.present(blind_indexes.c.digest, digests)  # of an import, nearly none are
+    found = (tx.connection.execute(query, {"some": some}) for some in chunks(known))
     return [row for some in found for row in some]
 
 
@@ -84,7 +112,7 @@ def people_page(
     tx: Transaction,
     digests: Sequence[bytes],
     group: str | None,
-    statuses: list[str],
+    statuses: Sequence[str],
     before: int | None,
     limit: int,
 ) -> Sequence[Row]:
@@ -129,7 +157,10 @@ def distinct(tx: Transaction, column: ColumnElement[str]) -> list[str]:
 def changed_people(
     tx: Transaction, cursor: Cursor, groups: Iterable[str] | None, limit: int
 ) -> Sequence[Row]:
-    """People changed after the cursor. Given a door's groups, only those it may hold or need."""
+    """People changed after the cursor.
+
+    Given a door's `groups`, it leaves out those whom that door neither admits nor may still hold.
+    """
     place = tuple_(people.c.revision, people.c.id)
     query = select(people).where(place > tuple_(literal(cursor.number), literal(cursor.person)))
     if groups is not None:
@@ -161,12 +192,12 @@ def door_tombstones(tx: Transaction, revisions: range) -> Sequence[Row]:
 
 
 def unconfirmed_tombstones(
-    tx: Transaction, fleet: Sequence[Row], person: str | None
+    tx: Transaction, fleet: Sequence[Confirmation], person: str | None
 ) -> Iterator[Row]:
     """The tombstones that one of the terminals may have yet to act on, newest first."""
     column = tombstones.c
 
-    def missed_by(some: Sequence[Row]) -> ColumnElement[bool]:
+    def missed_by(some: Sequence[Confirmation]) -> ColumnElement[bool]:
         acted_on = min((max(one.buried, one.joined) for one in some), default=tx.head.revision)
         revision = min((max(one.revision, one.joined) for one in some), default=tx.head.revision)
         needed = case(
@@ -282,13 +313,11 @@ def terminals_in_use(tx: Transaction, door: str, now_utc: float) -> list[str]:
     return [name for (name,) in tx.fetch(query.order_by(one.id))]
 
 
-def doors_ignoring_orders(tx: Transaction, among: list[str]) -> set[str]:
-    """The doors of those among the terminals whose last report said nothing of orders."""
+def doors_ignoring_orders(tx: Transaction, **where: object) -> set[str]:
+    """The doors of those matching terminals whose last report said nothing of orders."""
     one = terminals.c
-    query = select(one.door).where(
-        one.id.in_(among), one.seen_utc.is_not(None), one.orders.is_(None)
-    )
-    return {door for (door,) in tx.fetch(query)} if among else set()
+    query = select(one.door).where(one.seen_utc.is_not(None), one.orders.is_(None))
+    return {door for (door,) in tx.fetch(query.where(*matching(terminals, where)))}
 
 
 def delete_invitations(tx: Transaction, **where: object) -> None:
@@ -310,17 +339,22 @@ def set_sequences(tx: Transaction, sequences: dict[tuple[str, str], int]) -> Non
     tx.connection.execute(statement, rows)
 
 
-def confirmations(tx: Transaction) -> Sequence[Row]:
-    """What each terminal that has joined holds, unless it is known to be wiped."""
+def confirmations(tx: Transaction) -> list[Confirmation]:
+    """One for each terminal that has joined, unless it is known to be wiped."""
+    return list(map(Confirmation._make, tx.fetch(_CONFIRMATIONS)))
+
+
+def reported_orders(tx: Transaction, doors: Collection[str]) -> dict[str, list[Row]]:
+    """By door, what its terminals last said of their orders. Wiped and lost ones are left out."""
     one = terminals.c
-    held = select(one.id, one.name, one.door, one.status, one.disposal)
-    held = held.add_columns(one.joined, one.revision, one.buried)
-    held = held.add_columns(one.seen_utc, one.health, one.orders, one.orders_in_force)
-    held = held.add_columns(tombstones.c.number.label("revoked"))
-    held = held.outerjoin(tombstones, tombstones.c.subject == one.id)
-    joined = held.where(one.public_key.is_not(None), one.disposal.is_distinct_from("wiped"))
-    kept = or_(one.status == "active", tombstones.c.number.is_not(None))
-    return tx.fetch(joined.where(kept).order_by(one.name))
+    query = select(one.name, one.door, one.status, one.seen_utc, one.health)
+    query = query.add_columns(one.orders, one.orders_in_force).order_by(one.name)
+    query = query.where(_HAS_JOINED, one.disposal.is_(None))
+    at_door: dict[str, list[Row]] = {door: [] for door in doors}
+    for some in chunks(list(doors)):
+        for row in tx.fetch(query.where(one.door.in_(some))):
+            at_door[row.door].append(row)
+    return at_door
 
 
 def rewind_terminals(tx: Transaction) -> None:

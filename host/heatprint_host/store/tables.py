@@ -101,8 +101,10 @@ memberships = Table(
 # For each unfinished import, a keyed digest of the people that it has added so far.
 imports = Table("imports", metadata, _key("digest", LargeBinary))
 
-# Keyed digests of the references of revoked people whom the staff list still has.
-revoked_references = Table("revoked_references", metadata, _key("digest", LargeBinary))
+# Keyed digests of erased people's references. With no row id, their order tells nothing.
+erased_references = Table(
+    "erased_references", metadata, _key("digest", LargeBinary), sqlite_with_rowid=False
+)
 
 tombstones = Table(
     "tombstones",

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
 import msgspec
-from sqlalchemy import ColumnElement, Executable, Table, bindparam, func, select
+from sqlalchemy import Column, ColumnElement, Executable, Table, bindparam, func, select
 from sqlalchemy import Connection as Connection  # which other packages only pass along
 from sqlalchemy import Row as _Row
 
@@ -111,6 +111,15 @@ class Transaction:
         query = select(func.count()).select_from(table).where(*matching(table, where))
         return self.connection.execute(query).scalar_one()
 
+    def present(self, column: Column[Any], values: Sequence[T]) -> list[T]:
+        """Those of many values that the column holds. They go straight to the driver, for speed."""
+        found: list[T] = []
+        for some in chunks(values):
+            among = f"{column.name} IN ({self._marks(len(some))})"
+            query = f"SELECT DISTINCT {column.name} FROM {column.table.name} WHERE {among}"
+            found += self.connection.exec_driver_sql(query, tuple(some)).scalars()
+        return found
+
     def rarest(self, choices: Mapping[T, Listed]) -> T:
         """Which of several indexed conditions matches the fewest rows.
 
@@ -131,9 +140,8 @@ class Transaction:
 
     def insert_tuples(self, table: Table, rows: Sequence[tuple[object, ...]]) -> None:
         """Whole rows of plain values, straight to the driver, which is twice as fast."""
-        mark = "?" if self.connection.dialect.name == "sqlite" else "%s"
         if rows:
-            statement = f"INSERT INTO {table.name} VALUES ({', '.join([mark] * len(table.c))})"
+            statement = f"INSERT INTO {table.name} VALUES ({self._marks(len(table.c))})"
             self.connection.exec_driver_sql(statement, rows)
 
     def update(self, table: Table, where: Mapping[str, object], **values: object) -> int:
@@ -150,6 +158,10 @@ class Transaction:
             self.connection.execute(
                 statement, [{**values, "_id": id} for id, values in rows.items()]
             )
+
+    def _marks(self, count: int) -> str:
+        """Placeholders for so many values, as the database's driver writes them."""
+        return ", ".join(["?" if self.connection.dialect.name == "sqlite" else "%s"] * count)
 
 
 def read_head(connection: Connection, lock: bool) -> Head | None:

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from heatprint.wire.access_rules import Member, Rules, Window
 from heatprint_edge.door.schedule import time_refusal, time_zone_fault
-from heatprint_host.access.schedules import parse_hours
+from heatprint_host.access.weekly_hours import parse_hours
 
 RULES = Rules(
     "Europe/Berlin",

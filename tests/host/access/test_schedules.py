@@ -4,8 +4,8 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from heatprint.errors import HeatprintError
-from heatprint_host.access import doors, schedules, terminals
-from heatprint_host.people.field_parsers import expiry_utc
+from heatprint_host.access import configuration, doors, schedules, terminals, weekly_hours
+from heatprint_host.support.dates import expiry_utc
 
 
 @pytest.mark.parametrize(
@@ -20,7 +20,9 @@ from heatprint_host.people.field_parsers import expiry_utc
     ],
 )
 def test_hours(text, windows):
-    assert [(w.day, w.start_minute, w.end_minute) for w in schedules.parse_hours(text)] == windows
+    assert [
+        (w.day, w.start_minute, w.end_minute) for w in weekly_hours.parse_hours(text)
+    ] == windows
 
 
 @pytest.mark.parametrize(
@@ -29,7 +31,7 @@ def test_hours(text, windows):
 )
 def test_unclear_hours_are_refused(text):
     with pytest.raises(HeatprintError):
-        schedules.parse_hours(text)
+        weekly_hours.parse_hours(text)
 
 
 def test_a_last_day_ends_at_the_sites_midnight_even_when_the_clocks_change():
@@ -51,8 +53,8 @@ def test_mistakes_are_named_and_change_nothing(site):
         (lambda: doors.set_method(site, "front", "pca-lda"), r"needs at least \d+ people"),
         (lambda: doors.remove(site, "front"), "still has terminal"),
         (lambda: schedules.remove_schedule(site, "office"), "in use at door front"),
-        (lambda: schedules.configure(site, "Mars/Olympus"), "unknown time zone"),
-        (lambda: schedules.configure(site, addresses=["tcp://0.0.0.0:1"]), "cannot reach"),
+        (lambda: configuration.configure(site, "Mars/Olympus"), "unknown time zone"),
+        (lambda: configuration.configure(site, addresses=["tcp://0.0.0.0:1"]), "cannot reach"),
     ]:
         with pytest.raises(HeatprintError, match=message):
             mistake()

@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from heatprint_edge.sync import roster
-from heatprint_host.access import doors, schedules, terminals, withdrawals
+from heatprint_host.access import configuration, doors, schedules, terminals, withdrawals
 from heatprint_host.backup import approval, backups, restore_hold
 from heatprint_host.cli import host
 from heatprint_host.daemon import health
@@ -208,7 +208,7 @@ def test_a_restore_does_not_bring_back_hours_that_another_change_closed(site, tm
     doors.allow(site, "front", {"guests": "feast"})
     backups.back_up(site, tmp_path / "backup.db")
     if change == "time zone":
-        schedules.configure(site, "Asia/Tokyo")
+        configuration.configure(site, "Asia/Tokyo")
     else:
         schedules.set_holiday(site, DAY, holiday=False)
     backups.restore(site, tmp_path / "backup.db", replace=True)

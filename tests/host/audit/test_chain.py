@@ -24,7 +24,7 @@ from heatprint_host.audit import chain, exporting
 from heatprint_host.backup import approval, backups
 from heatprint_host.daemon import metrics
 from heatprint_host.people import persons, removal
-from heatprint_host.people.records import Details
+from heatprint_host.people.details import Details
 from heatprint_host.store import log as store_log
 from heatprint_host.store import tables
 from tests.host.console_rig import decision, log

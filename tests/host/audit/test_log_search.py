@@ -8,7 +8,7 @@ import openpyxl
 import pytest
 
 from heatprint.errors import HeatprintError
-from heatprint_host.access import doors, schedules
+from heatprint_host.access import configuration, doors
 from heatprint_host.audit import chain, log_search
 from heatprint_host.console.pages import log as log_page
 from heatprint_host.people import removal
@@ -90,7 +90,7 @@ def test_the_entry_that_verify_names_can_be_looked_at(site, console):
 def test_libreoffice_opens_the_export_with_the_site_s_times_and_names_as_text(
     site, console, tmp_path
 ):
-    schedules.configure(site, "America/New_York")
+    configuration.configure(site, "America/New_York")
     names = ["Søren Łukasz 王", '=HYPERLINK("x"), "Ada"']
     winter_utc, summer_utc = (datetime(2026, n, 5, 2, 30, tzinfo=UTC).timestamp() for n in (1, 7))
     log(

@@ -17,7 +17,7 @@ from heatprint_host.backup import approval, backups, restore_hold
 from heatprint_host.biometrics import field_gallery
 from heatprint_host.keys import rotation
 from heatprint_host.keys.key_file import Keys
-from heatprint_host.people import persons, removal
+from heatprint_host.people import persons, removal, searching
 from heatprint_host.site import Site
 from heatprint_host.store import tables
 from tests.host.restoring import approve, lose_the_database_and_restore
@@ -77,7 +77,7 @@ def test_rotation_under_a_running_host_and_the_end_of_old_backups(rig, tmp_path)
     rotation.rotate(site)
     add(site, "Bob", 2)
     eventually(lambda: front.replica.by_card(2))
-    assert persons.find(site, "card:1").id == persons.page(site, "love").people[0].id == ada
+    assert persons.find(site, "card:1").id == searching.page(site, "love").people[0].id == ada
     stale = Site(replace(site.settings, key_file=old_keys), "tester")
     with closing(stale), pytest.raises(HeatprintError, match="lacks storage key"):
         persons.get(stale, ada)
@@ -237,7 +237,7 @@ def test_restoring_over_a_site_keeps_its_log(site, tmp_path):
     log, anchor = entries(site), chain.verify(site)
     backups.restore(site, tmp_path / "backup.db", replace=True)
     assert entries(site)[:-1] == log
-    assert persons.page(site).people == []
+    assert searching.page(site).people == []
     chain.verify(site, anchor)
 
 

@@ -20,7 +20,7 @@ from heatprint_host.audit import chain
 from heatprint_host.backup import approval
 from heatprint_host.biometrics import field_gallery, models
 from heatprint_host.biometrics.enrollment import admin, lookalikes, states, work
-from heatprint_host.people import persons, removal, retention
+from heatprint_host.people import persons, removal, retention, searching
 from heatprint_host.store import tables
 from tests.host.rig import add, entries, give_hand, placement
 from tests.support import eventually
@@ -248,7 +248,7 @@ def test_retention_erases_those_who_left_or_stopped_coming(site):
     def erased_after(days, served_days=None):
         while retention.expire(site, now_utc + days * day_s, (served_days or days) * day_s):
             pass
-        return {person.id for person in persons.page(site, status="erased").people}
+        return {person.id for person in searching.page(site, status="erased").people}
 
     assert erased_after(5000, served_days=1) == set()  # the clock is wrong
     assert erased_after(29) == set()

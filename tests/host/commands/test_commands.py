@@ -323,3 +323,13 @@ def test_a_tuning_is_adopted_listed_and_dropped(host, tmp_path):
 def test_a_lockdown_that_no_terminal_holds_is_not_called_done(host):
     host("doors add front")
     assert "Not in force" in host("doors mode front lockdown", as_json=False)
+
+
+def test_a_script_is_told_what_is_missing_or_unchanged(host, tmp_path, monkeypatch):
+    monkeypatch.delenv("HEATPRINT_PASSPHRASE", raising=False)
+    assert "set HEATPRINT_PASSPHRASE" in host(f"keys backup {tmp_path}/keys", status=2)
+    assert "nobody has the card '5'" in host("people revoke card:5", status=2)
+    host("people add Ada --expires 2020-01-31")
+    assert host("people show Ada")[0]["expires"] == "2020-01-31"
+    assert "Ada is unchanged" in host("people change Ada", as_json=False)
+    assert "still keep them out" in host("people resume Ada", as_json=False)

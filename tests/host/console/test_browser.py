@@ -7,8 +7,8 @@ from playwright.sync_api import expect
 
 from heatprint.wire.events import Alarm, Decision, Release
 from heatprint_host.access import accounts, doors, schedules
-from heatprint_host.people import persons
-from tests.host.browser import fill, press, shows, signed_in_page
+from heatprint_host.people import persons, searching
+from tests.host.browser import chromium, fill, press, shows, signed_in_page
 from tests.host.console_rig import PASSWORD, ConsoleRig, decision, log
 from tests.host.rig import add, entries, placement
 from tests.support import eventually
@@ -22,9 +22,15 @@ def console(rig):
         yield console
 
 
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
 @pytest.fixture
-def page(console):
-    with signed_in_page(console) as page:
+def page(browser, console):
+    with signed_in_page(browser, console) as page:
         yield page
 
 
@@ -137,4 +143,4 @@ def test_a_list_is_previewed_explained_mended_and_imported(rig, page, tmp_path):
     shows(page, "Jiří Dvořák")
     press(page, "Import")
     shows(page, "Added 2 people")
-    assert [one.standing for one in persons.search(rig.site)] == ["suspended", "upcoming"]
+    assert [one.standing for one in searching.everyone(rig.site)] == ["suspended", "upcoming"]

@@ -6,11 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from heatprint.methods import METHODS_FOR, method_named
-from heatprint_host.access import doors, schedules, subscribers, terminals
+from heatprint_host.access import configuration, doors, schedules, subscribers, terminals
 from heatprint_host.backup import backups
 from heatprint_host.biometrics import hands
 from heatprint_host.people import persons
-from heatprint_host.people.records import Details
+from heatprint_host.people.details import Details
 from tests.host.console_rig import ConsoleRig, words
 from tests.host.rig import add, entries, give_hand
 
@@ -54,7 +54,7 @@ def test_a_person_s_form_applies_only_what_was_changed_in_it(site, admin):
 def test_times_that_the_form_rounds_are_kept_unless_they_are_changed(site, admin):
     ada = add(site, "Ada", starts_utc=1e9 + 0.5, expires_utc=2e9 + 0.5)
     form = admin.form(f"/people/{ada}")
-    schedules.configure(site, "Asia/Tokyo")
+    configuration.configure(site, "Asia/Tokyo")
     form.send(name="Ada O.").raise_for_status()
     details = persons.get(site, ada).details
     assert (details.starts_utc, details.expires_utc) == (1e9 + 0.5, 2e9 + 0.5)
@@ -98,7 +98,7 @@ def test_a_group_s_schedule_is_dropped_only_on_purpose(site, admin):
 
 def test_the_site_s_settings_and_a_door_s_method_keep_what_others_set(site, admin):
     form = admin.form("/site")
-    schedules.configure(site, "Europe/Paris")
+    configuration.configure(site, "Europe/Paris")
     form.send(addresses="tcp://a.example:1").raise_for_status()
     assert refused(form.send(time_zone="Asia/Tokyo"))
     with site.reading() as tx:

@@ -10,12 +10,12 @@ import numpy as np
 import pytest
 
 from heatprint.recognition.captures import Footage, Recording
-from heatprint_host.access import doors, schedules, subscribers, terminals
+from heatprint_host.access import configuration, doors, schedules, subscribers, terminals
 from heatprint_host.backup import backups
 from heatprint_host.biometrics.pictures import heat_map
 from heatprint_host.keys.key_file import Keys
-from heatprint_host.people import persons
-from heatprint_host.people.records import Details
+from heatprint_host.people import persons, searching
+from heatprint_host.people.details import Details
 from tests.host.console_rig import PASSWORD, ROUTES, ConsoleRig, decision, log, words
 from tests.host.rig import add, entries, placement
 
@@ -88,7 +88,7 @@ def test_people_and_the_log_are_paged_under_their_filters(site, admin):
 
 
 def test_the_log_is_searched_and_exported_on_the_site_s_clock(site, admin):
-    schedules.configure(site, "Asia/Tokyo")
+    configuration.configure(site, "Asia/Tokyo")
     ada, evening_utc = add(site, "=Ada"), datetime(2020, 5, 1, 20, tzinfo=UTC).timestamp()
     log(site, decision(ada, utc=evening_utc), decision(ada, "no_match", utc=evening_utc - 86_400))
     query = "person=Ada&door=front&since=2020-05-02&until=2020-05-02"
@@ -147,7 +147,7 @@ def test_backups_and_keys_need_the_password_again(site, admin, tmp_path):
     assert not list(site.settings.state.glob("backup.*"))
     add(site, "Bo")
     backups.restore(site, tmp_path / "copy", replace=True)
-    assert [person.name for person in persons.search(site)] == ["Ada"]
+    assert [person.name for person in searching.everyone(site)] == ["Ada"]
 
 
 @pytest.mark.parametrize("junk", ["", "\0", "9" * 30, "<x>'\"²" * 60], ids=range(4))

@@ -13,8 +13,8 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from playwright.sync_api import expect
 
 from heatprint.errors import HeatprintError
-from heatprint_host.people import persons
-from tests.host.browser import fill, press, shows, signed_in_page
+from heatprint_host.people import persons, searching
+from tests.host.browser import chromium, fill, press, shows, signed_in_page
 from tests.host.console_rig import PASSWORD, ConsoleRig, decision, log
 from tests.host.rig import add
 
@@ -59,7 +59,11 @@ def test_a_key_that_is_not_the_certificate_s_is_named(site, files, tmp_path):
 
 
 def test_a_browser_adds_changes_watches_exports_and_signs_out(site, files):
-    with ConsoleRig(site, **files) as console, signed_in_page(console) as page:
+    with (
+        ConsoleRig(site, **files) as console,
+        chromium() as browser,
+        signed_in_page(browser, console) as page,
+    ):
         page.goto("/people")
         press(page, "Add a person")
         page.get_by_role("textbox", name="Name").first.fill("Søren Holm")
@@ -68,7 +72,7 @@ def test_a_browser_adds_changes_watches_exports_and_signs_out(site, files):
         shows(page, "There was no answer")
         page.get_by_role("button", name="Add", exact=True).dblclick()
         shows(page, "only the first counted")
-        (soren,) = (person.id for person in persons.search(site))
+        (soren,) = (person.id for person in searching.everyone(site))
 
         persons.change(site, soren, cards=(7,), starts_utc=1e9 + 20)
         page.reload()

@@ -10,7 +10,7 @@ from heatprint.wire.messages import Reply, Request, Token
 from heatprint_host.access import schedules, terminals, withdrawals
 from heatprint_host.backup import approval
 from heatprint_host.people import persons, removal
-from heatprint_host.people.records import Details
+from heatprint_host.people.details import Details
 from tests.host.plain_terminal import PlainTerminal
 from tests.host.rig import add, entries
 

@@ -16,10 +16,10 @@ from heatprint_edge.store import database
 from heatprint_edge.store.outbox import Outbox
 from heatprint_edge.store.replica import Replica
 from heatprint_edge.sync import connection
-from heatprint_host.access import doors, schedules, terminals, withdrawals
+from heatprint_host.access import configuration, doors, schedules, terminals, withdrawals
 from heatprint_host.audit import chain
 from heatprint_host.people import persons, removal
-from heatprint_host.people.records import Details
+from heatprint_host.people.details import Details
 from heatprint_host.store import tables
 from tests.host.rig import ACCEPT, add, entries
 from tests.support import eventually
@@ -59,7 +59,7 @@ def test_schedules_holidays_and_the_time_zone_reach_the_door(rig):
     schedules.set_schedule(site, "nights", ["fri 22:00-06:00"])
     schedules.set_schedule(site, "unused", ["mon 01:00-02:00"])
     schedules.set_holiday(site, day)
-    schedules.configure(site, "Europe/Paris")
+    configuration.configure(site, "Europe/Paris")
     doors.allow(site, "front", {"cleaners": "nights"})
     add(site, "Cleaner", 1, ("cleaners",))
     add(site, "Both", 2, ("cleaners", "staff"))

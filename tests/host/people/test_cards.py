@@ -13,11 +13,11 @@ from heatprint.wire.sealed_card import seal_card
 from heatprint_edge.door.claims import Claim
 from heatprint_host.audit import chain
 from heatprint_host.keys import rotation
-from heatprint_host.people import card_requests, field_parsers, persons, removal
+from heatprint_host.people import card_requests, field_parsers, persons, removal, searching
+from heatprint_host.people.details import Details
 from heatprint_host.people.importing import import_people
 from heatprint_host.people.list_export import export
 from heatprint_host.people.list_sync import sync_people
-from heatprint_host.people.records import Details
 from tests.host.console_rig import ConsoleRig, words
 from tests.host.rig import add, entries
 from tests.support import eventually
@@ -65,7 +65,7 @@ def test_an_import_reads_a_column_of_formats_and_notices_rounding(site):
     ambiguous, rounded = import_people(site, (rows + bad).encode()).errors
     assert "one length" in ambiguous.error and "rounded" in rounded.error
     assert import_people(site, rows.encode()).added == 4
-    cards = [person.details.cards for person in persons.search(site)]
+    cards = [person.details.cards for person in searching.everyone(site)]
     assert cards == [("W64:1234567890123456789",), (65538,), ("W35:7:8",), ("W37:123:456789",)]
     for text in (str(LONG.number), "W37:123:456789"):
         assert persons.find(site, f"card:{text}").name == "Ada A"

@@ -8,10 +8,11 @@ from hypothesis import strategies as st
 from heatprint.errors import HeatprintError
 from heatprint_host.backup import approval, backups
 from heatprint_host.keys import rotation
-from heatprint_host.people import list_export, persons, removal
+from heatprint_host.people import list_export, persons, removal, retention, searching
+from heatprint_host.people.details import Details
 from heatprint_host.people.importing import import_people
 from heatprint_host.people.list_sync import sync_people
-from heatprint_host.people.records import Details
+from heatprint_host.support.dates import DAY_S
 from tests.host.rig import add, new_site
 from tests.host.spreadsheet import convert, csv_options
 
@@ -31,7 +32,7 @@ def staff(**rows):
 
 
 def state(site):
-    return sorted(((one.details, one.status) for one in persons.search(site)), key=repr)
+    return sorted(((one.details, one.status) for one in searching.everyone(site)), key=repr)
 
 
 def exported(site):
@@ -158,7 +159,7 @@ def test_an_export_imports_again(site, tmp_path, through_a_spreadsheet):
 def test_after_any_run_of_lists_the_site_agrees_with_the_last(site, cards, listed):
     rows = [f"E{n},Person {n},{cards[n] + 1},staff,,active" for n in listed]
     assert sync_people(site, "\n".join([HEADER, *rows]).encode(), force=True).applied
-    active = {one.name: one.details.cards for one in persons.search(site, status="active")}
+    active = {one.name: one.details.cards for one in searching.everyone(site, status="active")}
     assert active == {f"Person {n}": (cards[n] + 1,) for n in listed}
 
 
@@ -198,16 +199,44 @@ def test_card_only_people_who_swap_cards_stay_card_only(followed):
     assert of(followed, "E1").details.card_only and of(followed, "E2").details.card_only
 
 
-def test_a_revoked_person_is_not_added_again_once_they_are_erased(followed):
-    removal.revoke(followed, person := of(followed, "E1").id)
-    sync_people(followed, staff())
-    removal.erase(followed, person)  # as retention does
-    rotation.rotate(followed)
+@pytest.mark.parametrize("revoked_first", [False, True])
+def test_an_erased_person_is_not_added_again_while_they_stay_listed(site, revoked_first):
+    import_people(site, staff())
+    person = of(site, "E1").id
+    if revoked_first:
+        removal.revoke(site, person)
+    removal.erase(site, person)
+    rotation.rotate(site)
     for _ in range(2):
-        outcome = sync_people(followed, staff())
+        outcome = sync_people(site, staff())
         assert (outcome.added, outcome.withheld) == (0, ["Person 1"])
-    sync_people(followed, staff(e1=None))
-    assert sync_people(followed, staff()).added == 1
+    sync_people(site, staff(e1=None))
+    assert sync_people(site, staff()).added == 1
+
+
+@pytest.mark.parametrize(("load", "added"), [(sync_people, 0), (import_people, 1)])
+def test_retention_remembers_a_reference_only_at_a_site_that_syncs(site, load, added):
+    load(site, staff())
+    removal.revoke(site, of(site, "E1").id)
+    assert retention.expire(site, time.time() + 31 * DAY_S, served_s=31 * DAY_S)
+    assert sync_people(site, staff()).added == added
+
+
+@pytest.mark.parametrize("card", ["2{n:02}", "7:1{n:02}", "W40:1{n:02}"])
+def test_a_list_that_gives_many_people_other_cards_is_refused(followed, card):
+    def replaced(count):
+        return staff(**{f"e{n}": f"E{n},P,{card.format(n=n)},staff,," for n in range(count)})
+
+    before, refused = state(followed), sync_people(followed, replaced(20))
+    assert (refused.refused, refused.shut_out, state(followed)) == (True, 20, before)
+    assert sync_people(followed, replaced(4), check=True).refused
+    assert sync_people(followed, replaced(3)).applied
+
+
+def test_a_card_that_only_gains_its_length_shuts_nobody_out(followed):
+    rows = {f"e{n}": f"E{n},Person {n},W26:0:{100 + n},staff,," for n in range(20)}
+    outcome = sync_people(followed, staff(**rows))
+    assert (outcome.applied, outcome.changed, outcome.shut_out) == (True, 20, 0)
 
 
 def test_accents_that_are_encoded_another_way_are_no_difference(followed):

@@ -2,14 +2,14 @@ import pytest
 
 from heatprint.errors import HeatprintError
 from heatprint.wire.messages import Position, Report
-from heatprint_host.people import bulk_insert, persons, removal
-from heatprint_host.people.records import Details
+from heatprint_host.people import bulk_insert, persons, removal, searching
+from heatprint_host.people.details import Details
 from heatprint_host.store import tables
 from tests.host.rig import add, entries
 
 
 def found(site, *text, **wanted):
-    return [person.name for person in persons.search(site, *text, **wanted)]
+    return [person.name for person in searching.everyone(site, *text, **wanted)]
 
 
 def test_a_bulk_add_is_all_or_nothing_and_names_every_bad_row(site):
@@ -114,11 +114,11 @@ def test_a_terminal_that_ignores_starts_hears_of_nobody_early(rig):
 
 
 def test_pages_cover_everyone_once_however_few_names_each_may_try(site, monkeypatch):
-    monkeypatch.setattr(persons, "_MAX_TRIED", 70)
+    monkeypatch.setattr(searching, "_MAX_TRIED", 70)
     persons.add(site, [Details("Perry"), *[Details("Person", groups=("staff",))] * 550])
     for wanted in ({"text": "person"}, {"group": "staff"}, {"text": "per", "group": "staff"}):
-        assert [one.serial for one in persons.search(site, **wanted)] == list(range(551, 1, -1))
-    assert persons.page(site, "perry") == ([], 482)
+        assert [one.serial for one in searching.everyone(site, **wanted)] == list(range(551, 1, -1))
+    assert searching.page(site, "perry") == ([], 482)
     assert found(site, "perry") == ["Perry"]
 
 

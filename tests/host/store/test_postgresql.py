@@ -16,12 +16,12 @@ from msgspec.structs import replace
 from sqlalchemy import MetaData
 
 from heatprint_edge.sync import connection
-from heatprint_host.access import doors, schedules, withdrawals
+from heatprint_host.access import configuration, doors, withdrawals
 from heatprint_host.audit import chain, log_search
 from heatprint_host.backup import backups
 from heatprint_host.daemon import health
 from heatprint_host.keys import rotation
-from heatprint_host.people import persons, removal
+from heatprint_host.people import persons, removal, searching
 from heatprint_host.site import Site
 from heatprint_host.store import write_lock
 from heatprint_host.store.database import Database
@@ -88,7 +88,7 @@ def rig(server, tmp_path):
 
 def test_two_hosts_serve_one_fleet_and_terminals_fail_over(rig):
     site, first = rig.site, rig.terminal("first")
-    schedules.configure(site, addresses=[second_address := free_address()])
+    configuration.configure(site, addresses=[second_address := free_address()])
     rig.settle()
     rig.serve(listen=second_address)
     second = rig.terminal("second")
@@ -115,7 +115,7 @@ def test_two_hosts_serve_one_fleet_and_terminals_fail_over(rig):
 def test_a_withdrawal_spreads_through_either_host_and_past_a_frozen_writer(rig, monkeypatch):
     monkeypatch.setattr(write_lock, "TURN_MS", 100)
     site, ada, first = rig.site, add(rig.site, "Ada", 1), rig.terminal("first")
-    schedules.configure(site, addresses=[second_address := free_address()])
+    configuration.configure(site, addresses=[second_address := free_address()])
     rig.serve(listen=second_address)
     second = rig.terminal("second")
     rig.settle()
@@ -157,7 +157,7 @@ def test_enrollment_refits_rotation_and_erasure_with_two_hosts_at_work(rig):
     give_hand(site, bob, 2)
     assert rig.enroll(front, ada, [placement(1, visit) for visit in range(4)])[-1].state == "done"
     rotation.rotate(site)
-    assert persons.page(site, "love", group="staff").people[0].hands == ["right plate"]
+    assert searching.page(site, "love", group="staff").people[0].hands == ["right plate"]
     removal.erase(site, bob)
     eventually(lambda: not withdrawals.of_person(site, bob).pending)
     assert withdrawals.pending(site) == []
@@ -173,7 +173,7 @@ def test_a_backup_moves_a_site_to_postgresql_and_back(site, server, tmp_path):
         add(moved, "Bob", 2)
         backups.back_up(moved, tmp_path / "second.db")
     backups.restore(site, tmp_path / "second.db", replace=True)
-    assert [person.name for person in persons.search(site)] == ["Bob", "Ada"]
+    assert [person.name for person in searching.everyone(site)] == ["Bob", "Ada"]
     chain.verify(site)
 
 

@@ -7,13 +7,11 @@ import queue
 import time
 from typing import NamedTuple
 
-from heatprint.errors import BadInput, HeatprintError
-from heatprint.recognition.captures import CAPTURE
-from heatprint.recognition.sensor import sensor_for
+from heatprint.errors import BadInput
 from heatprint.wire.messages import MAX_OFFER_BYTES, OFFER_EVERY_S, Offer
 from heatprint_host.access import doors
 from heatprint_host.backup import restore_hold
-from heatprint_host.biometrics import refreshing
+from heatprint_host.biometrics import hands, refreshing
 from heatprint_host.biometrics.attempts import kept
 from heatprint_host.people import records
 from heatprint_host.site import Site
@@ -66,12 +64,7 @@ class Inbox:
         door, terminal, offer = self._waiting.get()
         self._taken_bytes += len(offer.capture)
         site, chosen, decision = self._site, self._site.settings.attempts, offer.decision
-        try:
-            capture = CAPTURE.load(offer.capture)
-        except HeatprintError:
-            return True
-        # The kernels trust the shapes of its arrays, and it came over the network.
-        if not sensor_for(capture.kind).well_formed(capture):
+        if not (capture := hands.received_capture(offer.capture)):
             return True
         with site.writing() as tx:
             if not _could_be_at(tx, door, decision.person or "", capture.kind):

@@ -15,9 +15,9 @@ from heatprint_host.site import Site
 from heatprint_host.store import queries, tables
 from heatprint_host.store.transaction import Transaction, chunks
 from heatprint_host.support import names
+from heatprint_host.support.dates import DAY_S
 
 MAX_A_PERSON = 100  # so that one person's tries cannot push out everybody else's
-_DAY_S = 86_400
 _LABEL = "an attempt"
 
 
@@ -82,7 +82,7 @@ def expire(tx: Transaction, chosen: Attempts) -> None:
 
     One dated in the future was taken under a wrong clock, and would otherwise stay too long.
     """
-    latest_utc = time.time() + _DAY_S if chosen.keep_days else 0
+    latest_utc = time.time() + DAY_S if chosen.keep_days else 0
     due = queries.attempts_due(tx, _oldest_utc(chosen), latest_utc, chosen.most_mib << 20)
     for some in chunks(due):
         tx.delete(tables.attempts, id=some)
@@ -93,7 +93,7 @@ def erase_all(tx: Transaction, person: str) -> None:
 
 
 def _oldest_utc(chosen: Attempts) -> float:
-    return time.time() - chosen.keep_days * _DAY_S
+    return time.time() - chosen.keep_days * DAY_S
 
 
 def _rows(tx: Transaction, **where: str) -> list[KeptAttempt]:

@@ -1,4 +1,4 @@
-"""Kept attempts put to a door again, under this version and any threshold or method."""
+"""Judging kept attempts again as a door would, with this version and any threshold or method."""
 
 from collections.abc import Iterator, Sequence
 
@@ -16,7 +16,6 @@ from heatprint_host.biometrics.attempts import kept
 from heatprint_host.biometrics.attempts.kept import KeptAttempt
 from heatprint_host.biometrics.hands import SealedHand
 from heatprint_host.site import Site
-from heatprint_host.store import queries
 
 
 class Replayed(msgspec.Struct, frozen=True):
@@ -38,7 +37,7 @@ class Claims:
         self._templates: dict[tuple[str, SealedHand], Template | None] = {}
 
     def model(self, attempt: KeptAttempt) -> Model:
-        """The site's own if it has one for the method, and otherwise one that is never stored."""
+        """The site's model for the method. If it has none, one is fitted and never stored."""
         with self._site.reading() as tx:
             door = doors.load(tx).get(attempt.door)
             same_sensor = door and door.sensor == attempt.sensor
@@ -55,10 +54,9 @@ class Claims:
         return self._models[name]
 
     def hands(self, attempt: KeptAttempt) -> list[SealedHand]:
-        """The person's, without any entry from then on, since it might be this very capture."""
+        """The person's hands as they were then, since this capture may have refreshed one."""
         with self._site.reading() as tx:
-            rows = queries.hands_of(tx, [attempt.person])
-            found = hands.read(tx, [row.number for row in rows if row.sensor == attempt.sensor])
+            found = hands.of_person(tx, attempt.person, attempt.sensor)
         return [hand.as_at(attempt.received_utc) for hand in found]
 
     def templates(self, attempt: KeptAttempt) -> dict[SealedHand, Template]:

@@ -90,7 +90,7 @@ def captures(site: Site, enrollment: str) -> list[Capture]:
 
 
 def _record_consent(tx: Transaction, person: str, evidence: str | None) -> None:
-    row = records.row_of(tx, person, "active", "suspended")
+    row = records.row_of(tx, person, *records.CURRENT)
     record = records.read(tx, row)
     if evidence:
         consent = Consent(names.clean(evidence, "consent"), tx.actor, time.time())

@@ -10,13 +10,12 @@ from typing import NamedTuple
 
 import msgspec
 
-from heatprint.errors import HeatprintError
 from heatprint.recognition.advice import ADVICE
-from heatprint.recognition.captures import CAPTURE, Capture
-from heatprint.recognition.sensor import sensor_for
+from heatprint.recognition.captures import Capture
 from heatprint.support.sealing import seal, unseal
 from heatprint.wire.messages import Placement
 from heatprint_host.audit import chain
+from heatprint_host.biometrics import hands
 from heatprint_host.keys.key_file import new_id
 from heatprint_host.people import records
 from heatprint_host.store import queries, tables
@@ -43,6 +42,9 @@ _PROBLEMS = {
     "placements_disagree": "One placement differs from the others, and was dropped. ",
     "trial_failed": "The trial was refused. ",
     "timed_out": "Time ran out. ",
+    "unreadable": "The terminal sent a capture that cannot be read. ",
+    "too_many_placements": "Too many placements were dropped. ",
+    "restore": "A backup was restored. ",
     "by_admin": "",
     "person_removed": "The person was revoked or erased. ",
     "terminal_revoked": "The terminal was revoked. ",
@@ -154,10 +156,5 @@ def close_overdue(tx: Transaction) -> None:
 def latest(tx: Transaction, row: Row) -> Capture | None:
     """The last placement, unless it is not a capture that the terminal's sensor could give."""
     key = records.key_of(tx, records.row_of(tx, row.person))
-    try:
-        capture = CAPTURE.load(unseal(key, row.sealed_latest, "a placement"))
-    except HeatprintError:
-        return None
-    # The kernels trust the shapes of its arrays, and it came over the network.
-    usable = capture.kind == row.sensor and sensor_for(capture.kind).well_formed(capture)
-    return capture if usable else None
+    capture = hands.received_capture(unseal(key, row.sealed_latest, "a placement"))
+    return capture if capture and capture.kind == row.sensor else None

@@ -4,7 +4,6 @@ from fastapi import APIRouter, Response
 from msgspec.structs import replace
 
 from heatprint.errors import BadInput, HeatprintError
-from heatprint_host.access import schedules
 from heatprint_host.audit import chain, exporting, log_search
 from heatprint_host.audit.chain import Entry, Filter
 from heatprint_host.audit.log_search import LogPage, Search
@@ -50,7 +49,7 @@ def export(context: Admin) -> Response:
     with site.writing() as tx:
         chain.note(tx, "log_exported", format=form)
     if form == "csv":
-        return download("heatprint-log.csv", exporting.as_csv(pages, schedules.time_zone(site)))
+        return download("heatprint-log.csv", exporting.as_csv(pages, site.time_zone()))
     return download("heatprint-log.jsonl", exporting.as_json_lines(pages))
 
 
@@ -61,10 +60,8 @@ def verify(context: Admin) -> Response:
 
 
 def _search(context: RequestContext) -> Search:
-    given = _given(context) | {
-        "what": "",
-        "words": context["what"],
-    }  # the page takes any words there
+    # The page's field `what` takes any words, and not only the name of an event.
+    given = _given(context) | {"what": "", "words": context["what"]}
     search = log_search.parse(context.site, given, context.is_admin)
     return search._replace(wanted=replace(search.wanted, last_number=context.number("entry")))
 

@@ -1,18 +1,25 @@
-"""People and their groups: finding, adding, importing, changing and removing them."""
+"""People and their groups: finding, adding, changing and removing them."""
 
 from typing import Any
 
 from fastapi import APIRouter, Response
 
-from heatprint_host.access import doors, schedules, terminals, withdrawals
+from heatprint_host.access import doors, terminals, withdrawals
 from heatprint_host.audit import chain
 from heatprint_host.biometrics import hands, refreshing
 from heatprint_host.biometrics.attempts import kept
 from heatprint_host.biometrics.enrollment import admin
 from heatprint_host.console.pages import log
 from heatprint_host.console.request_context import Admin, Anyone, RequestContext, download
-from heatprint_host.people import card_requests, disclosure, field_parsers, persons, removal
-from heatprint_host.people.records import Details
+from heatprint_host.people import (
+    card_requests,
+    disclosure,
+    field_parsers,
+    persons,
+    removal,
+    searching,
+)
+from heatprint_host.people.details import Details, parse_fields
 from heatprint_host.support import thresholds
 
 router = APIRouter()
@@ -22,7 +29,7 @@ PAGE = 50
 
 @router.get("/people")
 def listing(context: Anyone) -> Response:
-    found = persons.page(
+    found = searching.page(
         context.site,
         context["q"][:200],
         group=context["group"] or None,
@@ -41,7 +48,7 @@ def listing(context: Anyone) -> Response:
 
 @router.post("/people")
 def add(context: Admin) -> Response:
-    details = Details(**_details(context))
+    details = Details(**_fields(context))
     (person,) = persons.add(context.site, [details])
     hint = "" if details.groups else " They are in no group, so no door admits them."
     return context.done(f"/people/{person}", f"Added.{hint}")
@@ -70,16 +77,13 @@ def show(context: Anyone, who: str) -> Response:
 
 @router.post("/people/{who}")
 def change(context: Admin, who: str) -> Response:
-    changes, zone = _details(context), schedules.time_zone(context.site)
+    fields = _fields(context)
     # A day or a time on the page is rounded, so one that was left alone must not be saved back.
-    for field, parse in (
-        ("starts", field_parsers.start_utc),
-        ("expires", field_parsers.expiry_utc),
-    ):
-        text = context[f"shown_{field}"]
-        if text and parse(text, zone) == changes[f"{field}_utc"]:
-            del changes[f"{field}_utc"]
-    persons.change(context.site, who, context.shown(Details), **changes)
+    shown = {name: text for name in ("starts", "expires") if (text := context[f"shown_{name}"])}
+    for name, utc in parse_fields(shown, context.site.time_zone()).items():
+        if fields[name] == utc:
+            del fields[name]
+    persons.change(context.site, who, context.shown(Details), **fields)
     return context.done(f"/people/{who}", "Saved.")
 
 
@@ -140,13 +144,13 @@ def groups(context: Anyone) -> Response:
     return context.page("groups", sizes=sizes, grants=grants)
 
 
-def _details(context: RequestContext) -> dict[str, Any]:
-    zone = schedules.time_zone(context.site)
-    return {
+def _fields(context: RequestContext) -> dict[str, Any]:
+    optional = ("typed_id", "duress_id", "reference", "starts", "expires")
+    given = {
         "name": context["name"],
-        "cards": field_parsers.cards(context["cards"]),
+        "cards": field_parsers.split_cards(context["cards"]),
         "groups": (*context.every("group"), *field_parsers.groups(context["new_groups"])),
         "card_only": bool(context["card_only"]),
-        "expires_utc": field_parsers.expiry_utc(context["expires"], zone),
-        "starts_utc": field_parsers.start_utc(context["starts"], zone),
-    } | {name: context[name].strip() or None for name in ("typed_id", "duress_id", "reference")}
+        **{name: context[name].strip() or None for name in optional},
+    }
+    return parse_fields(given, context.site.time_zone())

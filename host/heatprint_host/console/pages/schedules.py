@@ -5,7 +5,7 @@ from datetime import date
 from fastapi import APIRouter, Response
 
 from heatprint.errors import BadInput
-from heatprint_host.access import schedules
+from heatprint_host.access import schedules, weekly_hours
 from heatprint_host.console.request_context import Admin, Anyone, RequestContext
 
 router = APIRouter()
@@ -16,7 +16,7 @@ def listing(context: Anyone) -> Response:
     with context.site.reading() as tx:
         loaded = schedules.load(tx)
     hours = schedules.schedules(context.site)
-    return context.page("schedules", rules=loaded, hours=hours, days=schedules.DAYS)
+    return context.page("schedules", rules=loaded, hours=hours, days=weekly_hours.DAYS)
 
 
 @router.post("/schedules")

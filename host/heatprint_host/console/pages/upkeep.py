@@ -9,7 +9,7 @@ from fastapi import APIRouter, Response
 
 from heatprint.errors import BadInput
 from heatprint.support.scratch import scratch_folder
-from heatprint_host.access import accounts, schedules, subscribers
+from heatprint_host.access import accounts, configuration, subscribers
 from heatprint_host.backup import backups
 from heatprint_host.biometrics import field_gallery, models
 from heatprint_host.console.request_context import Admin, download
@@ -42,7 +42,7 @@ def show(context: Admin) -> Response:
 def configure(context: Admin) -> Response:
     time_zone = Edit(context["shown_time_zone"], context["time_zone"].strip())
     addresses = Edit(context["shown_addresses"].split(), context["addresses"].split())
-    schedules.edit_configuration(context.site, time_zone, addresses)
+    configuration.edit_configuration(context.site, time_zone, addresses)
     return context.done("/site", "Saved.")
 
 

@@ -64,7 +64,11 @@ def upgrade() -> None:
         sa.Column("sealed", sa.LargeBinary(), nullable=False),
     )
     op.create_index("attempts_by_age", "attempts", ["received_utc", "size_bytes", "id"])
-    op.create_table("revoked_references", sa.Column("digest", sa.LargeBinary(), primary_key=True))
+    op.create_table(
+        "erased_references",
+        sa.Column("digest", sa.LargeBinary(), primary_key=True),
+        sqlite_with_rowid=False,
+    )
     op.create_table(
         "unlisted",
         sa.Column("person", sa.Text(), primary_key=True),
