@@ -174,7 +174,8 @@ class Exchange:
             self._send(route, _REVOKED)
             return
         update = self._publisher.update(tx, self.directory.doors[peer.door], report)
-        update = replace(update, wants_captures=self._site.settings.attempts.wanted)
+        chosen = self._site.settings.attempts
+        update = replace(update, wants_captures=chosen.wanted, refreshes=chosen.refresh_templates)
         within_s = unlock_by_utc - time.time() if unlock_by_utc else None
         enrolling = self.directory.enrolling.get(peer.id)
         self._send(route, replace(update, enrolling=enrolling, unlock_within_s=within_s))

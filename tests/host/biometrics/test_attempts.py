@@ -95,6 +95,7 @@ def test_only_what_the_site_asks_for_leaves_the_terminal(tmp_path, chosen, sent)
     with Rig(tmp_path, attempts=chosen) as rig:
         terminal = rig.terminal()
         eventually(lambda: terminal.uplink.idle_at)
+        assert terminal.uplink.host_refreshes == chosen.refresh_templates
         courier = Courier(terminal.identity, terminal.uplink, lambda: True)
         rig.callback(courier.stop)
         told = ("ada",), ("ada", "accept", "typed"), ("ada", "reject"), (None, "reject", "hand")
