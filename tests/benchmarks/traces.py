@@ -15,7 +15,7 @@ from heatprint.camera.parameters import CameraParameters, Stacking
 from heatprint.camera.surfaces import SURFACES
 from heatprint.gallery import Gallery
 from heatprint.methods import BEST, method_named
-from heatprint.readers.recordings import save_footage
+from heatprint.readers.recordings import save_capture
 from heatprint.recognition.captures import Footage, Unsuitable
 from heatprint.simulation.camera import LEPTON, SimulatedCamera, live, trace, trace_scene
 from heatprint.simulation.hands import Person, Visit
@@ -135,7 +135,7 @@ def casework(gallery, exhibits, prints, rng):
         large.save(Path("gallery"))
         files = [Path(f"{number}.npz") for number in range(exhibits)]
         for number, file in enumerate(files):
-            save_footage(file, filmed(trace, FIRST_SEED + number, rng))
+            save_capture(file, filmed(trace, FIRST_SEED + number, rng))
         figures = {"exhibits": exhibits, "prints": prints}
         steps = {"add": files, "examine": ["--gallery=gallery"], "report": [], "check": []}
         for step, words in steps.items():

@@ -13,7 +13,7 @@ import pytest
 from msgspec.structs import replace
 
 from heatprint.readers import read_capture
-from heatprint.readers.recordings import save_footage, save_recording
+from heatprint.readers.recordings import save_capture
 from heatprint.simulation import camera, plate
 from heatprint.simulation.fakes import FAKES
 from heatprint.simulation.hands import Person, Visit
@@ -96,9 +96,9 @@ def save(path, kind, seed, rng, thing=plate.hand):
     path.parent.mkdir(parents=True, exist_ok=True)
     person, visit = Person.random(seed), Visit.random(rng, pegged=kind == "plate")
     if kind == "plate":
-        save_recording(path, plate.record(thing(person, visit), rng, scans=3))
+        save_capture(path, plate.record(thing(person, visit), rng, scans=3))
     else:
-        save_footage(path, camera.live(person, visit, rng, frames=9))
+        save_capture(path, camera.live(person, visit, rng, frames=9))
 
 
 def simulate(folder, kind):
@@ -113,7 +113,7 @@ def simulate(folder, kind):
     if kind == "camera":  # rigid `hemd` matches well only where a pose is repeated
         later = read_capture(folder / f"people/{ENROLLED[0]}/0.npz")
         frames = later.frames + rng.normal(0, 0.05, later.frames.shape).astype(np.float32)
-        save_footage(folder / "probes/same-pose.npz", replace(later, frames=frames))
+        save_capture(folder / "probes/same-pose.npz", replace(later, frames=frames))
     return sorted(folder.glob("probes/*"))
 
 

@@ -91,7 +91,10 @@ def articulated_mm2(hand: OpenHand, sighting: Sighting) -> float:
         return 0.0
 
     def if_covered_mm2(each: _Explanation) -> float:
-        """What a cover leaves unexplained. A straight cut shows one, however the palm fits."""
+        """The movement that is left if this motion was made and something covers the fingers.
+
+        Fingers that end in a straight line are taken to be covered, however badly the palm fits.
+        """
         fits = each.palm_misfit < palm.palm_misfit + _WORSE_PALM
         plausible = each in upright or (fits and each.length < _MOST_LENGTHENING * palm.length)
         uncut_mm2 = each.filled_mm2

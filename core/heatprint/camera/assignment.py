@@ -26,7 +26,7 @@ class Tip(NamedTuple):
 
 @dataclass(frozen=True)
 class Assignment:
-    """In the close-up's pixels."""
+    """Each digit that was seen, and where they put the standard hand, in a close-up's pixels."""
 
     tips: dict[int, Tip]  # by digit
     frame: Frame

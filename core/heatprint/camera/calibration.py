@@ -42,7 +42,7 @@ def is_flat_field(head: bytes) -> bool:
 
 
 def flat_field(frames_c: np.ndarray) -> FlatField:
-    """From FRAMES frames of a card, a wall or the lens cap."""
+    """Measure the flat field on FRAMES frames of a card, a wall or the lens cap."""
     stuck = np.ptp(frames_c, axis=0) == 0
     frames_c = frames_c - np.median(frames_c, axis=(1, 2), keepdims=True)  # the camera drifts
     offsets_c = frames_c.mean(axis=0, dtype=np.float32)
@@ -56,7 +56,7 @@ def flat_field(frames_c: np.ndarray) -> FlatField:
 
 
 def _check_flat(local_c: np.ndarray) -> None:
-    """Whatever is in view would be printed, in negative, on every later frame."""
+    """Refuse an uneven view, which would be printed in negative on every later frame."""
     edges_c = cv2.GaussianBlur(local_c, (0, 0), 1.5) - cv2.GaussianBlur(local_c, (0, 0), 8)
     if np.ptp(local_c) > _MAX_SPREAD_C or np.ptp(edges_c[8:-8, 8:-8]) > _MAX_EDGE_C:
         raise HeatprintError(

@@ -18,7 +18,7 @@ _MOST_SHRINK = 1.7  # beyond this, sampling would skip pixels, so the scene is h
 
 @dataclass(frozen=True)
 class Closeup:
-    """A left hand is mirrored, so that every close-up shows a right one."""
+    """A square picture of one hand. A left one is mirrored, so that each shows a right hand."""
 
     image: np.ndarray
     seen: np.ndarray  # bytes: 1 where it lies inside the scene
@@ -33,6 +33,7 @@ class Closeup:
 
 
 def close_up(image: np.ndarray, frame: Frame) -> Closeup:
+    """The close-up of the hand that `frame` places in this image."""
     placement = frame.moved(_CORNER_MM, MM_PER_PX)
     matrix, shrink = placement.matrix, abs(placement.axis)
     while shrink > _MOST_SHRINK:
@@ -51,7 +52,7 @@ def values_at(
     border: int = cv2.BORDER_REPLICATE,
     interpolation: int = cv2.INTER_LINEAR,
 ) -> np.ndarray:
-    """The image between its pixels. Beyond them it is as at its border, or constantly NaN."""
+    """The image at points that may lie between pixels. BORDER_CONSTANT gives NaN outside it."""
     rows = points.reshape(-1, points.shape[-1] if points.ndim else 1)
     xy = np.ascontiguousarray(rows, np.complex64)[..., None].view(np.float32)
     values = cv2.remap(image, xy, None, interpolation, None, border, (np.nan,))

@@ -19,9 +19,10 @@ from heatprint.transport import EmdIndex, emd
 
 
 class Comparison:
-    """`ceilings` is the most evidence that each shape could have, from a bound on its EMD.
+    """A probe against some shapes, with the slow part, the exact EMD, left until it is asked for.
 
-    `rows` is `as_rows(shapes)`, which a search works out only once.
+    `ceilings` is the most evidence that each shape could have, from a lower bound on its EMD.
+    `rows` must be `as_rows(shapes)`, which a search works out only once.
     """
 
     def __init__(
@@ -48,7 +49,7 @@ class Comparison:
         self.ceilings: np.ndarray = self._of_features + self._weights * closest
 
     def evidence(self, k: int) -> float:
-        """For one of the shapes. Where even its ceiling is hopeless, that will do."""
+        """The evidence for shape `k`, or just its ceiling if even that is far from a match."""
         if self.ceilings[k] < self._weighing.hopeless_evidence:
             return float(self.ceilings[k])
         emd_mm = emd(self._probe.points, self._shapes[k].points)

@@ -27,7 +27,7 @@ _FINGER_WIDTH_MM = 17.0
 
 
 class _End(NamedTuple):
-    """Each is NaN where the picture does not show it."""
+    """Where and how a finger ends. A value is NaN if the picture does not show it."""
 
     depth_mm: float = np.nan  # back from the open finger's tip
     bulge_mm: float = np.nan  # how much further the axis reaches than the two sides do
@@ -55,9 +55,10 @@ def shortening(hand: OpenHand, shares: np.ndarray, placing: np.ndarray) -> Short
 
 
 def _end(hand: OpenHand, number: int, shares: np.ndarray, placing: np.ndarray) -> _End:
-    """Each line along the finger ends at half of its own level further back.
+    """Measure a finger's end along its axis, and along a line to each side of that.
 
-    So a straight cut has no bulge, however blurred or slanted it is.
+    Each line ends where it falls to half of its own level behind the tip. So a straight cut has no
+    bulge, however blurred or slanted it is.
     """
     digit = hand.digits[number]
     depths_mm = np.arange(-_MARGIN_MM, FREE_MM[number] + _MARGIN_MM, _STEP_MM)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from heatprint.camera.anatomy import DIGITS, DIRECTIONS, KNUCKLES_MM, LENGTHS_MM
-from heatprint.camera.evidence import paired
+from heatprint.camera.evidence import UNSEEN_MM2, paired
 from heatprint.camera.features import AT_MM, DIGIT, KIND
 from heatprint.camera.hand import Hand
 from heatprint.camera.hands import SearchedFootage, largest_hand
@@ -21,7 +21,6 @@ _HOW = {  # for a feature that is larger than the template's, and one that is sm
     "valley": ("more webbed", "less webbed"),
     "palm": ("wider", "narrower"),
 }
-_UNSEEN_MM2 = 1e6  # stands for an infinite variance
 _OTHER_SIZE_DEVIATIONS = 3.0
 _LEAST_SEEN_SHARE = 0.75  # of the template's features
 _FAINT_CLEAR_SHARE = 0.8  # of the edge
@@ -30,7 +29,7 @@ _FAINT_CLEAR_SHARE = 0.8  # of the edge
 def differences(
     footage: Footage, probe: Shape, template: Shapes, parameters: CameraParameters
 ) -> Differences:
-    """Against whichever of the template's shapes is nearest."""
+    """Where the probe differs from the nearest of the template's shapes, and what may be why."""
     footage = SearchedFootage.of(footage)
     scene, hand = footage.search(parameters).image, largest_hand(footage, parameters)
     if not (same_side := [shape for shape in template.shapes if shape.left == probe.left]):
@@ -56,7 +55,7 @@ def _deviations(probe: Shape, shape: Shape, parameters: CameraParameters) -> np.
     """Each feature's difference over its usual spread, less what placing and swelling explain."""
     pairs = paired(as_rows([probe]), as_rows([shape]), parameters)
     causes, is_size = covariances(parameters), KIND == "size"
-    extra = np.diag(np.minimum(pairs.extra_variances[0], _UNSEEN_MM2))
+    extra = np.diag(np.minimum(pairs.extra_variances[0], UNSEEN_MM2))
     within = causes.within if pairs.prints[0] else causes.within[:-1]  # the last is for prints
     usual = max(parameters.within_hand.conditions, key=lambda each: each.probability).factor
     of_distance = np.diag(is_size * parameters.within_hand.size_share**2)

@@ -25,7 +25,7 @@ _END = slice(5, 24, 2)  # the depths of a digit's last pad
 
 @dataclass(frozen=True)
 class Digit:
-    """The arrays have a value for each of `DEPTHS_MM`, or NaN for none."""
+    """A finger or a thumb. Each array has a value for each of `DEPTHS_MM`, or NaN if unseen."""
 
     tip_mm: complex
     direction: complex

@@ -33,6 +33,7 @@ from heatprint.kernels.misfit import outlier_correction
 _OUTLIER_DIRECTIONS = np.column_stack(
     [np.eye(len(KIND)), *(IS_WIDTH & (digit == DIGIT) for digit in range(5)), SWELLING]
 )
+UNSEEN_MM2 = 1e6  # stands in for an infinite variance, where a matrix must stay finite
 SAME_PERSON = (0.0,) * BETWEEN_CAUSES
 ORDINARY = Condition(probability=1.0, factor=1.0, narrows=True)
 
@@ -40,7 +41,7 @@ Factors = tuple[float, ...]
 
 
 class Pairs(NamedTuple):
-    """A row for each pair of hands. One hand alone is its difference from the standard one."""
+    """A row for each pair of hands. A single hand is held as a pair with the standard hand."""
 
     differences: np.ndarray
     extra_variances: np.ndarray  # of both sides together
@@ -74,10 +75,10 @@ def paired(a: Pairs, b: Pairs, parameters: CameraParameters) -> Pairs:
 
 
 def as_for_probe(site: SiteVariation, probe: Pairs, parameters: CameraParameters) -> SiteVariation:
-    """The site's figures, unless this hand is plainly not one of a kind with its people.
+    """The variation to judge a probe by: the site's, unless it is unlike all the site's hands.
 
-    Where they are alike, agreement says little, because a stranger is probably alike too. That
-    does not hold for a hand that none of them resembles, so it is judged as among people at large.
+    Where a site's people are alike, agreement says little, because a stranger is probably alike
+    too. That does not hold for a hand that none of them resembles, so people at large are assumed.
     """
     at_large = _not_narrowed(site.between)
     if not site.mean or at_large == site.between:
@@ -180,7 +181,7 @@ def _log_likelihoods(
     parameters: CameraParameters,
     priced: bool = True,
 ) -> np.ndarray:
-    """The same under one condition, weighted by its probability."""
+    """Each pair's log density under one condition of the mixture, times that one's probability."""
     price, logs = parameters.weighing.outlier_cost, np.full(len(pairs.softness), -np.inf)
     if not condition.narrows:  # however steady a site's references are, a probe may not be
         within = _not_narrowed(within)
@@ -223,7 +224,7 @@ def covariance_of(
     prints: int,
     parameters: CameraParameters,
 ) -> np.ndarray:
-    """Of the difference between two captures, of which `prints` are prints."""
+    """The covariance of the difference between two captures, of which `prints` are prints."""
     causes = covariances(parameters)
     factors = np.array([*within[:-1], within[-1] * softness * (prints == 2)])
     of_capture = causes.always + np.tensordot(factors**2, causes.within, 1)

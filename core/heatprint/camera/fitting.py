@@ -52,7 +52,7 @@ def _coupled(couples: list[tuple[Shape, Shape]], parameters: CameraParameters) -
 
 
 def _mean_hand(people: Sequence[Sequence[Shape]], parameters: CameraParameters) -> Factors:
-    """Each person counts once. A feature that hardly anyone shows stays near the standard."""
+    """Each feature's mean over people. One that hardly anyone shows stays near the standard."""
     if len(people) < parameters.fitting.least_people_for_mean:
         return ()
     rows = as_rows([shape for shapes in people for shape in shapes])

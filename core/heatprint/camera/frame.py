@@ -7,6 +7,8 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Frame:
+    """Converts between a picture's pixels and the standard hand's millimetres, as x + iy."""
+
     origin: complex  # the middle finger's knuckle
     axis: complex  # the hand's x, one millimetre long, before any mirroring
     mirrored: bool = False
@@ -20,7 +22,7 @@ class Frame:
         return np.asarray(self.origin + (points.conj() if self.mirrored else points))
 
     def moved(self, shift_mm: complex, factor: complex) -> "Frame":
-        """The frame whose standard hand is this one's, multiplied and then shifted."""
+        """This frame with its hand scaled and turned by `factor`, and then shifted."""
         origin = complex(self.to_picture(np.array(shift_mm)))
         return Frame(origin, self.axis * factor, self.mirrored)
 

@@ -14,15 +14,11 @@ from heatprint.camera.digits import Digit, trace_digits
 from heatprint.camera.frame import Frame
 from heatprint.camera.outline import Outline
 from heatprint.camera.parameters import Tracing
+from heatprint.camera.stack import robust_spread
 
 # A grid over the middle of the palm, well clear of its edges.
 PALM_GRID_MM = anatomy.PALM_CENTRE_MM + (np.mgrid[-21:22:3, -27:22:3].T @ [1, 1j]).ravel()
 _WHOLE_PALM_MM = anatomy.PALM_CENTRE_MM + (np.mgrid[-42:43:3, -42:43:3].T @ [1, 1j]).ravel()
-
-
-class Palm(NamedTuple):
-    centre: complex
-    radius_px: float
 
 
 class HandSummary(NamedTuple):
@@ -80,7 +76,7 @@ class Hand:
     def noise(self) -> float:
         """The spread of the background's fine detail."""
         detail = self.closeup.image - cv2.blur(self.closeup.image, (15, 15))
-        return float(np.median(np.abs(detail[self._background]))) / 0.6745
+        return robust_spread(detail[self._background])
 
     @property
     def clutter(self) -> float:
@@ -89,7 +85,7 @@ class Hand:
 
     @property
     def support(self) -> float:
-        """How many digits' worth of finger can be seen from side to side."""
+        """The shares of the digits' lengths along which both edges show, added up: 5 at most."""
         return sum(digit.support for digit in self.digits.values())
 
     @cached_property
@@ -129,11 +125,6 @@ class Hand:
         edges_mm = map(self.assignment.frame.to_hand, self.outline.edges)
         kept_mm = [edge_mm[edge_mm.imag < anatomy.WRIST_MM] for edge_mm in edges_mm]
         return [anatomy.as_xy(self.to_scene(edge_mm)) for edge_mm in kept_mm if len(edge_mm)]
-
-    @property
-    def palm(self) -> Palm:
-        centre = self.to_scene(np.array(anatomy.PALM_CENTRE_MM))
-        return Palm(complex(centre), anatomy.PALM_RADIUS_MM * self.px_per_mm)
 
     def summary(self) -> HandSummary:
         tips_mm, directions = np.transpose([(d.tip_mm, d.direction) for d in self.digits.values()])

@@ -113,7 +113,7 @@ def _largest_in(search: Search, parameters: CameraParameters) -> Hand | Unsuitab
 
 
 def _hands_in(image: np.ndarray, parameters: CameraParameters) -> Iterator[Hand]:
-    """Each hand is traced only when it is asked for. One look at each tells which is the larger."""
+    """The hands, with the largest of each round of proposals first, each traced when asked for."""
     finding, failures = parameters.finding, 0
     tried: list[Frame] = []
     hands: list[Hand] = []

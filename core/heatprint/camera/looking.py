@@ -42,7 +42,7 @@ def hand_at(
 
 
 def look_at(closeup: Closeup, finding: Finding) -> Look | None:
-    """None if the outliner sees neither a hand nor a part of a print."""
+    """Run the outliner on a close-up. None if it sees neither a hand nor a part of a print."""
     segmentation = segment(closeup)
     may_be_part = segmentation.print_probability > finding.part_print_probability
     if segmentation.hand_probability < finding.least_probability and not may_be_part:

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import cv2
-import msgspec
 import numpy as np
 
 from heatprint.camera.articulation import LEAST_MOVED_MM2, articulated_mm2
@@ -79,13 +78,14 @@ def _movement_along(frames: np.ndarray, hand: Hand, footage: Footage) -> Movemen
     moved_mm2, at = _furthest(tracker.open, seen)
     before = [each for each in seen[:at] if each.spread > STILL_OPEN][-_FRAMES_BEFORE:] or seen[:1]
     shown = np.array([each.frame[before[-1].surroundings] for each in before])
-    return Movement(moved_mm2, msgspec.structs.replace(footage, frames=shown, seconds=None))
+    return Movement(moved_mm2, Footage(shown, footage.radiometric, None, footage.mm_per_pixel))
 
 
 def _furthest(hand: OpenHand, seen: list[Sighting]) -> tuple[float, int]:
-    """How far the fingers moved and in which sighting, or the first in which that was enough.
+    """The area by which the fingers moved, and the sighting that shows it.
 
-    A frame beside it must differ from the open hand too, so that one damaged frame is nothing.
+    The search stops at the first sighting that shows enough. A neighbouring frame must differ from
+    the open hand too, so that one damaged frame cannot pass for a movement.
     """
     furthest = 0.0, 0
     for i in most_telling(seen):

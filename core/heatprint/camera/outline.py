@@ -16,6 +16,7 @@ from heatprint.camera.cut import cut_away
 from heatprint.camera.networks import probability, steepness
 from heatprint.camera.parameters import Outlining
 from heatprint.camera.segmentation import Segmentation
+from heatprint.camera.stack import robust_spread
 
 _LEAST_PIECE_PX = 45  # around a fingertip's pad
 _ACROSS_PX = np.arange(-6.375, 6.4, 0.75)  # where a profile is sampled, outward from the edge
@@ -29,7 +30,7 @@ _FINE = 4  # the edge is drawn on a grid this much finer, and then averaged
 
 @dataclass(frozen=True)
 class Outline:
-    """In the close-up's pixels."""
+    """A hand's edge, in the pixels of its close-up."""
 
     edges: list[np.ndarray]  # each piece's, clockwise on the screen, with a point every pixel
     field: np.ndarray  # positive on the hand, zero at its edge, and NaN outside the scene
@@ -99,8 +100,7 @@ def _on_zero(pixels: np.ndarray, field: np.ndarray) -> np.ndarray:
 
 def _slope_noise(image: np.ndarray, background: np.ndarray) -> float:
     """How steep the background usually is, for each pixel: noise and fine texture together."""
-    steps = np.abs(image[::3, 2::3] - image[::3, :-2:3])[background[::3, 1::3]] / 2
-    spread = float(np.median(steps)) / 0.6745 if len(steps) else 0
+    spread = robust_spread((image[::3, 2::3] - image[::3, :-2:3])[background[::3, 1::3]] / 2)
     return max(spread, 1e-4 * float(np.ptp(image)), 1e-9)  # a silhouette has no noise at all
 
 

@@ -11,7 +11,7 @@ from heatprint.camera.closeup import Closeup
 
 @dataclass(frozen=True)
 class Segmentation:
-    """The maps cover the close-up, more coarsely, and hold log odds."""
+    """The outliner's answer. Each map covers the close-up on a coarser grid, in log odds."""
 
     skin: np.ndarray
     digits: np.ndarray  # a map for each, thumb first

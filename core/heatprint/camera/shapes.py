@@ -41,7 +41,7 @@ class Shape(msgspec.Struct, frozen=True, eq=False, array_like=True):
 
 
 class Shapes(msgspec.Struct, frozen=True, array_like=True):
-    """Usually one. References that disagree stay apart, so that a bad one spoils no other."""
+    """A template: usually one shape. References that disagree stay apart, and spoil no other."""
 
     shapes: list[Shape]
 

@@ -10,6 +10,7 @@ import numpy as np
 from heatprint.camera.evidence import (
     ORDINARY,
     SAME_PERSON,
+    UNSEEN_MM2,
     Factors,
     Pairs,
     SiteVariation,
@@ -19,18 +20,17 @@ from heatprint.camera.evidence import (
 from heatprint.camera.parameters import CameraParameters
 from heatprint.kernels.misfit import outlier_correction
 
-_UNSEEN_MM2 = 1e6  # stands in for an infinite variance
 _POOR_MM2 = 1.0  # a reference's feature with less extra variance is taken as it is
 
 
 class Shortlist:
+    """A gallery's shapes, prepared once for any number of probes."""
+
     def __init__(self, shapes: Pairs, site: SiteVariation, parameters: CameraParameters) -> None:
         self._site, self._parameters = site, parameters
         self._prints = round(shapes.prints.mean())
         values = of_hands(shapes, parameters)
-        self._mean = np.average(
-            values, 0, 1 / (1 + np.minimum(shapes.extra_variances, _UNSEEN_MM2))
-        )
+        self._mean = np.average(values, 0, 1 / (1 + np.minimum(shapes.extra_variances, UNSEEN_MM2)))
         among_people = self._covariance(site.between, self._prints, self._prints) / 2
         precision = np.linalg.inv(among_people)
         residuals = (values - self._mean) @ precision
@@ -39,9 +39,9 @@ class Shortlist:
         self._filled = (residuals @ among_people).astype(np.float32)
 
     def likeliest(self, probe: Pairs, count: int) -> np.ndarray:
-        """The indices of that many shapes, in no order."""
+        """The indices of the `count` shapes that are most like the probe, in no order."""
         softness, prints = max(probe.softness[0], self._prints), probe.prints[0] + self._prints
-        extra = np.diag(np.minimum(probe.extra_variances[0], _UNSEEN_MM2))
+        extra = np.diag(np.minimum(probe.extra_variances[0], UNSEEN_MM2))
         mated, non_mated = (
             np.linalg.inv(self._covariance(between, softness, prints) + extra)
             for between in (SAME_PERSON, self._site.between)

@@ -128,7 +128,7 @@ def grown(cells: np.ndarray, by_mm: float) -> np.ndarray:
 
 
 def quantile(values: np.ndarray, share: float) -> float:
-    """Of those that are known, or zero if none is."""
+    """That quantile of the finite values, or zero if there is none."""
     known = np.sort(values[np.isfinite(values)])
     return float(known[round(share * (known.size - 1))]) if known.size else 0.0
 

@@ -8,6 +8,8 @@ import numpy as np
 from heatprint.camera.parameters import DEFAULTS, Stacking
 from heatprint.recognition.captures import Footage
 
+_MEDIAN_DEVIATIONS = 0.6745  # half of a normal distribution lies this near its mean
+
 
 def stack(footage: Footage, stacking: Stacking = DEFAULTS.stacking) -> np.ndarray:
     """The mean of the frames that show the clearest scene, with no unknown pixel left in it."""
@@ -15,7 +17,7 @@ def stack(footage: Footage, stacking: Stacking = DEFAULTS.stacking) -> np.ndarra
 
 
 def pose_images(footage: Footage, stacking: Stacking) -> Iterator[np.ndarray]:
-    """That mean, and then a few of the frames that it left out, from all through the film."""
+    """The stacked image, and then a few frames that it left out, from all through the film."""
     if len(footage.frames) == 1:
         yield _finite(footage.frames[0])
         return
@@ -69,7 +71,12 @@ def still_frames(
 def noise_of(image: np.ndarray) -> float:
     """The spread of a pixel's own noise, from differences that a smooth scene leaves at zero."""
     checker = image[1::2, 1::2] - image[1::2, :-1:2] - image[:-1:2, 1::2] + image[:-1:2, :-1:2]
-    return float(np.median(np.abs(checker))) / (2 * 0.6745) if checker.size else 0.0
+    return robust_spread(checker) / 2
+
+
+def robust_spread(departures: np.ndarray) -> float:
+    """The standard deviation of noise about zero, by its median, so that outliers do not count."""
+    return float(np.median(np.abs(departures))) / _MEDIAN_DEVIATIONS if departures.size else 0.0
 
 
 def _finite(frame: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ import click
 from heatprint.cli.output import emit, json_option, warn
 from heatprint.cli.probing import FileBatch, gallery_option
 from heatprint.cli.progress import progress
-from heatprint.cli.reading import counts_option, read_and_warn, scale_option, unit_option
+from heatprint.cli.reading import read_and_warn, reading_options
 from heatprint.errors import HeatprintError
 from heatprint.evaluation.study import TABLE, attacks_in
 from heatprint.gallery import Gallery, check_name
@@ -40,18 +40,10 @@ class _Found(NamedTuple):
     type=click.Choice(list(METHODS), case_sensitive=False),
     help="Without it, the gallery's own, or the best for the kind of capture.",
 )
-@scale_option
-@counts_option
-@unit_option
+@reading_options
 @json_option
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
-def enroll(
-    path: Path,
-    method: str | None,
-    as_json: bool,
-    folder: Path,
-    **reading: Any,
-) -> None:
+def enroll(path: Path, method: str | None, as_json: bool, folder: Path, **reading: Any) -> None:
     """Create or extend a gallery. FOLDER/<person>/ holds each person's files."""
     people, owners = _contents(folder)
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -8,7 +8,7 @@ import click
 from heatprint.cli.output import emit, json_option, say, warn
 from heatprint.cli.probing import threshold_option
 from heatprint.cli.progress import progress
-from heatprint.cli.reading import counts_option, scale_option, unit_option
+from heatprint.cli.reading import reading_options
 from heatprint.errors import HeatprintError
 
 
@@ -27,16 +27,15 @@ from heatprint.errors import HeatprintError
 )
 @click.option("--seed", type=click.IntRange(0), default=0, help="Picks the draws.")
 @threshold_option
-@scale_option
-@counts_option
-@unit_option
+@reading_options
 @json_option
 @click.argument("study", type=click.Path(exists=True, file_okay=False, path_type=Path))
 def evaluate(study: Path, out: Path | None, as_json: bool, **options: Any) -> None:
     """Measure a door on STUDY/<person>/<visit>/FILE, and run the papers' protocols."""
     from heatprint.evaluation.door_report import door_text
-    from heatprint.evaluation.report import check_folder, failures, left_out, lines, write_report
+    from heatprint.evaluation.report import check_folder, write_report
     from heatprint.evaluation.run import evaluate_study
+    from heatprint.evaluation.summary import failures, left_out, lines
 
     study = study.resolve()
     out = out or Path(f"{study}-report")

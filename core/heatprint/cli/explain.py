@@ -5,13 +5,12 @@ from typing import Any
 
 import click
 
-from heatprint.cli.output import emit, json_option, warn
-from heatprint.cli.probing import gallery_option, threshold_option
-from heatprint.cli.reading import counts_option, read_and_warn, scale_option, unit_option
+from heatprint.cli.output import emit, json_option
+from heatprint.cli.probing import gallery_option, open_gallery, threshold_option
+from heatprint.cli.reading import read_and_warn, reading_options
 from heatprint.errors import HeatprintError
 from heatprint.explanation import explain as explained
 from heatprint.explanation.picture import is_explanation
-from heatprint.gallery import Gallery
 from heatprint.support.disk import check_replaceable, write_private
 
 
@@ -26,20 +25,16 @@ from heatprint.support.disk import check_replaceable, write_private
     help="Where to write the picture.",
 )
 @threshold_option
-@scale_option
-@counts_option
-@unit_option
+@reading_options
 @json_option
 @click.argument("file")
 def explain(
     path: Path, person: str, out: Path, threshold: float, as_json: bool, file: str, **reading: Any
 ) -> None:
     """Show why FILE is accepted or refused as a person, and what to do about it."""
-    gallery = Gallery.load(path)
+    gallery = open_gallery(path)
     template = gallery.template_of(person)
     check_replaceable(out, "an explanation", is_explanation)
-    if gallery.simulated:
-        warn(f"{path} holds simulated hands")
     try:
         capture = read_and_warn(file, **reading)
         verdict, sentences, png = explained(gallery.model, capture, [template], threshold)

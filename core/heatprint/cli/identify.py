@@ -5,32 +5,22 @@ from typing import Any
 
 import click
 
-from heatprint.cli.output import emit, json_option, warn
-from heatprint.cli.probing import FileBatch, files_argument, gallery_option
-from heatprint.cli.reading import counts_option, read_and_warn, scale_option, unit_option
-from heatprint.gallery import Gallery, Identification
+from heatprint.cli.output import emit, json_option
+from heatprint.cli.probing import FileBatch, files_argument, gallery_option, open_gallery
+from heatprint.cli.reading import read_and_warn, reading_options
+from heatprint.gallery import Identification
 from heatprint.recognition.advice import advised
 
 
 @click.command()
 @gallery_option(exists=True)
 @click.option("--top", type=click.IntRange(1), default=5, help="How many people to list (5).")
-@scale_option
-@counts_option
-@unit_option
+@reading_options
 @json_option
 @files_argument
-def identify(
-    path: Path,
-    top: int,
-    as_json: bool,
-    files: tuple[str, ...],
-    **reading: Any,
-) -> None:
+def identify(path: Path, top: int, as_json: bool, files: tuple[str, ...], **reading: Any) -> None:
     """Rank the people whom each file may show."""
-    gallery, batch = Gallery.load(path), FileBatch(as_json)
-    if gallery.simulated:
-        warn(f"{path} holds simulated hands")
+    gallery, batch = open_gallery(path), FileBatch(as_json)
 
     def search(file: str) -> Identification:
         return gallery.identify(read_and_warn(file, **reading), top)

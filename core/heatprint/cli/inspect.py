@@ -11,7 +11,7 @@ import numpy as np
 from heatprint.camera.stages import Stage
 from heatprint.cli.output import emit, json_option
 from heatprint.cli.probing import FileBatch, files_argument
-from heatprint.cli.reading import counts_option, read_and_warn, scale_option, unit_option
+from heatprint.cli.reading import read_and_warn, reading_options
 from heatprint.methods import BEST, method_named
 from heatprint.recognition.captures import Capture, Footage, Recording, Unsuitable
 from heatprint.recognition.sensor import sensor_for
@@ -70,16 +70,9 @@ class Summary(msgspec.Struct, omit_defaults=True):
     type=click.Path(dir_okay=False, path_type=Path),
     help="Draw each stage of finding the hand in this PNG, one row a file.",
 )
-@scale_option
-@counts_option
-@unit_option
+@reading_options
 @json_option
-def inspect(
-    files: tuple[str, ...],
-    plot: Path | None,
-    as_json: bool,
-    **reading: Any,
-) -> None:
+def inspect(files: tuple[str, ...], plot: Path | None, as_json: bool, **reading: Any) -> None:
     """Say what each file holds: its size, the first frame's temperatures, and how many hands."""
     if plot and len(files) > _MOST_PLOTTED:
         raise click.UsageError(f"--plot draws at most {_MOST_PLOTTED} files")

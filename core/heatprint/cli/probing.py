@@ -6,9 +6,9 @@ from typing import TypeVar
 
 import click
 
-from heatprint.cli.output import emit
+from heatprint.cli.output import emit, warn
 from heatprint.errors import HeatprintError
-from heatprint.gallery import checked_threshold
+from heatprint.gallery import Gallery, checked_threshold
 from heatprint.recognition.scores import DEFAULT_THRESHOLD
 
 T = TypeVar("T")
@@ -28,6 +28,14 @@ def gallery_option(exists: bool) -> Callable[[Callable[..., None]], Callable[...
     """The --gallery option. With `exists`, the file must be there already."""
     kind = click.Path(exists=exists, dir_okay=False, path_type=Path)
     return click.option("--gallery", "path", type=kind, required=True, help="The gallery's file.")
+
+
+def open_gallery(path: Path) -> Gallery:
+    """Load the gallery, and say so if any of its hands are simulated."""
+    gallery = Gallery.load(path)
+    if gallery.simulated:
+        warn(f"{path} holds simulated hands")
+    return gallery
 
 
 class FileBatch:

@@ -1,17 +1,19 @@
 """The options of every command that reads captures. Pass them on to `read_and_warn`."""
 
+from collections.abc import Callable
 from typing import Any
 
 import click
 
 from heatprint.cli.output import warn
 from heatprint.readers import read_capture
+from heatprint.readers.limits import LEAST_SCALE, MOST_SCALE
 from heatprint.recognition.captures import Capture, Footage
 
 
 def plausible(_: click.Context, __: click.Parameter, value: float | None) -> float | None:
     """Refuse a scale or a step that is zero, negative or absurd."""
-    if value is not None and not 1e-6 <= value <= 1000:
+    if value is not None and not LEAST_SCALE <= value <= MOST_SCALE:
         raise click.BadParameter("must be a positive number, from 0.000001 to 1000")
     return value
 
@@ -34,6 +36,11 @@ unit_option = click.option(
     metavar="[C|F|K|relative]",
     help="The unit of a grid, an array or a TIFF of degrees, where the file names none.",
 )
+
+
+def reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    """All three options."""
+    return scale_option(counts_option(unit_option(command)))
 
 
 def read_and_warn(file: str, **reading: Any) -> Capture:

@@ -8,7 +8,7 @@ import click
 from heatprint.cli.output import emit, json_option
 from heatprint.cli.probing import threshold_option
 from heatprint.cli.progress import progress
-from heatprint.cli.reading import counts_option, scale_option, unit_option
+from heatprint.cli.reading import reading_options
 from heatprint.errors import BadInput
 from heatprint.evaluation.study import Study, list_study
 from heatprint.recognition.tuning import is_tuning
@@ -26,9 +26,7 @@ _FILES_FOR_ALL_CORES = 100
     help="Where to write the tuning.  [default: STUDY.tuning]",
 )
 @threshold_option
-@scale_option
-@counts_option
-@unit_option
+@reading_options
 @json_option
 @click.argument("study", type=click.Path(exists=True, file_okay=False, path_type=Path))
 def tune(study: Path, out: Path | None, threshold: float, as_json: bool, **reading: Any) -> None:

@@ -5,11 +5,17 @@ from typing import Any
 
 import click
 
-from heatprint.cli.output import emit, json_option, warn
-from heatprint.cli.probing import FileBatch, files_argument, gallery_option, threshold_option
-from heatprint.cli.reading import counts_option, read_and_warn, scale_option, unit_option
+from heatprint.cli.output import emit, json_option
+from heatprint.cli.probing import (
+    FileBatch,
+    files_argument,
+    gallery_option,
+    open_gallery,
+    threshold_option,
+)
+from heatprint.cli.reading import read_and_warn, reading_options
 from heatprint.errors import HeatprintError
-from heatprint.gallery import Gallery, Verification
+from heatprint.gallery import Verification
 from heatprint.recognition.advice import advised
 from heatprint.recognition.attempt import Verdict
 
@@ -20,9 +26,7 @@ from heatprint.recognition.attempt import Verdict
     "--as", "people", multiple=True, required=True, metavar="PERSON", help="A claim. May repeat."
 )
 @threshold_option
-@scale_option
-@counts_option
-@unit_option
+@reading_options
 @json_option
 @files_argument
 def verify(
@@ -34,11 +38,9 @@ def verify(
     **reading: Any,
 ) -> None:
     """Check each file against each claimed person. Exits with 1 if any is rejected."""
-    gallery, batch, rejected = Gallery.load(path), FileBatch(as_json), False
+    gallery, batch, rejected = open_gallery(path), FileBatch(as_json), False
     if unknown := [person for person in people if person not in gallery]:
         raise HeatprintError(f"{path} has nobody named {', '.join(map(repr, unknown))}")
-    if gallery.simulated:
-        warn(f"{path} holds simulated hands")
 
     def check(file: str) -> list[Verification]:
         return gallery.verify_each(people, read_and_warn(file, **reading), threshold)

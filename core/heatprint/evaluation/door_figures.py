@@ -1,13 +1,11 @@
 """What a door trial comes to at one threshold, in the terms of ISO/IEC 19795-1 and 30107-3."""
 
 import math
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from heatprint.evaluation.door_trials import DoorTrial, Try, run_door_trial
+from heatprint.evaluation.door_trials import DoorTrial, Try
 from heatprint.evaluation.rates import Rate, rate
-from heatprint.evaluation.study import Study
-from heatprint.recognition.model import AnyMethod
 from heatprint.recognition.scores import DEFAULT_THRESHOLD
 
 _WANTED_FMR = 10 ** (-DEFAULT_THRESHOLD / 10)
@@ -26,16 +24,6 @@ class DoorFigures(NamedTuple):
     frr: Rate | None  # owners' tries that were refused, for any of those reasons
     apcer: dict[str, Rate | None]  # by kind, the attacks that the liveness check passed
     iapar: dict[str, Rate | None]  # by kind, those that matched too, and so got in
-
-
-def measure_door(
-    study: Study,
-    method: AnyMethod,
-    people: Collection[str] | None = None,
-    threshold: float = DEFAULT_THRESHOLD,
-) -> DoorFigures:
-    """How a door with this method, and its parameters, does on these people, or on everyone."""
-    return door_figures(run_door_trial(study, method, people), threshold)
 
 
 def door_figures(trial: DoorTrial, threshold: float = DEFAULT_THRESHOLD) -> DoorFigures:

@@ -1,8 +1,8 @@
 """A whole evaluation, shared out among the processor's cores."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -21,7 +21,7 @@ from heatprint.evaluation.door_trials import (
 from heatprint.evaluation.figures import Figures, ScoredPairs, figures
 from heatprint.evaluation.grid import GridRow, grid_row
 from heatprint.evaluation.protocols import Protocol, camera_protocols, plate_protocols
-from heatprint.evaluation.samples import COMPARED, Sample, read_sample
+from heatprint.evaluation.samples import COMPARED, Sample, any_simulated, read_study
 from heatprint.evaluation.study import Study, StudyFile, list_study
 from heatprint.evaluation.trials import Scores, run_trial
 from heatprint.plate.geometry import SENSORS
@@ -29,9 +29,7 @@ from heatprint.readers.units import Unit
 from heatprint.recognition.captures import Kind
 from heatprint.recognition.model import AnyMethod
 from heatprint.recognition.scores import DEFAULT_THRESHOLD
-from heatprint.support.processes import results_of
-
-Progress = Callable[[Iterable[Any], str, int], Iterable[Any]]  # wraps results, given their number
+from heatprint.support.processes import Progress, no_progress, results_of
 
 _FEW_FILES, _FEW_DRAWS = 100, 10  # fewer are done before other processes would have started
 _PROBES_A_JOB, _JOBS_A_CORE = 100, 2  # in each round; a job gets every file's features, and refits
@@ -82,7 +80,7 @@ class Evaluation:
     @property
     def simulated(self) -> bool:
         read = [*zip(self.entries, self.samples, strict=True), *self.attacks.items()]
-        return any(entry.simulated or sample.simulated for entry, sample in read)
+        return any_simulated(read)
 
 
 def evaluate_study(
@@ -91,19 +89,16 @@ def evaluate_study(
     seed: int = 0,
     mm_per_pixel: float | None = None,
     kelvin_per_count: float | None = None,
-    progress: Progress = lambda results, *_: results,
+    progress: Progress = no_progress,
     unit: Unit | None = None,
     threshold: float = DEFAULT_THRESHOLD,
 ) -> Evaluation:
     """Read a study, run every method through the protocols for its kind, and try it at a door."""
     files = list_study(folder)
     many = len(files) > _FEW_FILES
-    unlisted = Study(folder, [], mm_per_pixel, kelvin_per_count, unit)  # each job gets a copy
-    jobs = [partial(read_sample, partial(unlisted.capture, file)) for file in files]
-    read = dict(zip(files, progress(results_of(jobs, many), "Reading", len(jobs)), strict=True))
-    kind, strays = _only_kind(read), _strays(read)
-    notes = {entry: sample.notes for entry, sample in read.items() if entry.file not in strays}
-    study = replace(unlisted, files=list(notes), notes=notes)
+    listed = Study(folder, files, mm_per_pixel, kelvin_per_count, unit)
+    study, read = read_study(listed, progress, many)
+    kind, strays = _only_kind(read), {f.file: read[f].error for f in files if f not in study.notes}
     entries = [entry for entry in study.files if not entry.attack]
     if not entries:
         raise HeatprintError("every capture is marked as an attack: a real hand's cell is empty")
@@ -164,19 +159,8 @@ def _result(protocol: Protocol, method: AnyMethod, scores: Scores) -> Result:
     return Result(protocol, method, scores, None, why)
 
 
-def _strays(read: dict[StudyFile, Sample]) -> dict[str, str]:
-    """Notes and the like, which must not count as visits or failures as a damaged capture does."""
-    endings = {entry.ending for entry, sample in read.items() if sample.kind}
-    return {
-        entry.file: sample.error for entry, sample in read.items() if entry.ending not in endings
-    }
-
-
 def _only_kind(read: dict[StudyFile, Sample]) -> Kind:
     examples = {sample.kind: entry.file for entry, sample in read.items() if sample.kind}
-    if not examples:
-        entry, sample = next(iter(read.items()))
-        raise HeatprintError(f"no file could be read; {entry.file}: {sample.error}")
     if len(examples) > 1:
         raise HeatprintError(
             f"a study holds one kind of capture, but {examples['plate']} is a plate's "

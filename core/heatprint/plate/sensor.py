@@ -23,7 +23,6 @@ from heatprint.recognition.sensor import (
     LivenessCheck,
     LivenessResult,
     Sensor,
-    comb_hand,
 )
 
 _LIKENESS_POINTS = 23.0  # below this a hand is someone else's, and need not show the owner's skin
@@ -93,4 +92,11 @@ class PlateSensor(Sensor[Recording]):
     def warm_up_capture(self) -> Recording:
         x_mm, y_mm = POSITIONS_MM.T.reshape(2, *SHAPE)
         seconds = np.linspace(1, 9, 3)[:, None, None] + y_mm / 1000
-        return Recording(22 - 10 * comb_hand(x_mm, y_mm) * np.expm1(-seconds / 4), seconds)
+        return Recording(22 - 10 * _comb_hand(x_mm, y_mm) * np.expm1(-seconds / 4), seconds)
+
+
+def _comb_hand(x_mm: np.ndarray, y_mm: np.ndarray) -> np.ndarray:
+    """Which points lie in a crude hand: five bars on a block, with the fingertips at low y."""
+    inside = (x_mm > 6) & (x_mm < 106) & (y_mm > 20 + np.abs(x_mm - 56) / 2) & (y_mm < 200)
+    hand: np.ndarray = inside & ((y_mm > 110) | ((x_mm - 6) % 21.5 < 14))
+    return hand

@@ -11,26 +11,17 @@ import msgspec
 import numpy as np
 
 from heatprint.errors import HeatprintError
-from heatprint.readers.layout import frame_width
-from heatprint.readers.limits import check_size
+from heatprint.readers.grid_shapes import CAMERA_SHAPES, MIN_SIDE, check_shape, odd_shape, unfolded
 from heatprint.readers.units import Stated, from_grid
 from heatprint.recognition.captures import Footage
 
-_MIN_SIDE = 3
 _MAX_LINES, _MAX_COLUMNS, _MAX_WORDS = 200_000, 16_384, 100_000
 _LOOK_ALIKES = str.maketrans("\N{MINUS SIGN}º˚", "-°°")
 _NUMBER = re.compile(
     r"[\[('{]*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?) ?(°? ?[CFK])?[\])}]*[.;]?"
 )
 _DECIMAL = re.compile(r"(?<![\d:./-])\d+[.,]\d+(?![\d:./-])")
-_DECLARED_SIZE = re.compile(r"^(\d{1,5}) (\d{1,5})$")  # by Optris
-_DECLARED_SIDE = re.compile(r"^Image(Width|Height)\W+(\d{1,5})$")  # by InfraTec
-_SENSORS = {(24, 32), (60, 80), (62, 80), (120, 160), (192, 256), (240, 320), (288, 384)}
-_SENSORS |= {(288, 382), (480, 640), (512, 640), (768, 1024)}  # rows and columns
 _NO_READING = ("nan", "inf", "-inf", "n/a", "#n/a", "#value!", "null", "none")
-_SMALL_SENSOR_PIXELS = (64, 192, 576, 768, 1024)
-_ASPECTS = (5 / 4, 4 / 3)
-_WIDEST_IMAGE = 4  # the longer side over the shorter
 
 
 class NoGrid(HeatprintError):
@@ -50,7 +41,7 @@ class _Row(NamedTuple):
 def read_grid(table: Iterable[list[str]], stated: Stated) -> Footage:
     """The image or images in a table's cells. Raises NoGrid if it holds none."""
     rows, notes = _sort_lines(table)
-    if len(rows) < _MIN_SIDE:
+    if len(rows) < MIN_SIDE:
         raise NoGrid
     start, stop = Counter(row.span for row in rows).most_common(1)[0][0]
     rows = _without_column_numbers(_without_titles(rows, stop - start), stop - start)
@@ -62,10 +53,10 @@ def read_grid(table: Iterable[list[str]], stated: Stated) -> Footage:
         frames = frames.swapaxes(0, 1)
     if all(_is_index(frame) for frame in frames):
         frames = frames[:, :, 1:]
-    frames, warnings = _unfolded(frames)
-    _check_shape(frames, list(notes.values()))
+    frames, warnings = unfolded(frames)
+    check_shape(frames, list(notes.values()))
     footage = from_grid(frames, list(notes.values()), stated)
-    warnings = warnings or _odd_shape(*frames.shape[1:]) or _empty_margin(rows, frames.shape[1:])
+    warnings = warnings or odd_shape(*frames.shape[1:]) or _empty_margin(rows, frames.shape[1:])
     return msgspec.structs.replace(footage, warnings=warnings)
 
 
@@ -79,7 +70,7 @@ def _sort_lines(table: Iterable[list[str]]) -> tuple[list[_Row], dict[int, str]]
             )
         values, words = _parse(cells, units)
         numbers = np.flatnonzero(np.isfinite(values))
-        if len(numbers) >= max(_MIN_SIDE, len(words) + 1):
+        if len(numbers) >= max(MIN_SIDE, len(words) + 1):
             rows.append(_Row(line, values, words, (numbers[0], numbers[-1] + 1)))
             units.update(words.values())  # a corner cell may name the unit
         elif text := _plain(" ".join(cells)):
@@ -203,57 +194,11 @@ def _same_scene(blocks: list[np.ndarray]) -> bool:
     return bool(np.std(blocks[0] - blocks[1]) < np.std(blocks[0]) / 2)
 
 
-def _unfolded(frames: np.ndarray) -> tuple[np.ndarray, tuple[str, ...]]:
-    """A small sensor's log has a whole frame on each line. Gives those frames, and a warning."""
-    lines = frames.reshape(-1, frames.shape[2])
-    if (width := frame_width(lines)) is None:
-        return frames, ()
-    height, extra = divmod(lines.shape[1], width)
-    if extra:
-        raise HeatprintError(
-            f"each line seems to hold a whole frame {width} pixels wide, but its "
-            f"{lines.shape[1]} numbers do not fill whole rows: remove any that are not pixels"
-        )
-    return lines.reshape(-1, height, width), (
-        f"each line was read as a whole frame of {width} x {height}",
-    )
-
-
-def _check_shape(frames: np.ndarray, notes: list[str]) -> None:
-    _, rows, columns = frames.shape
-    check_size(*frames.shape)
-    if rows > 20 * columns or min(rows, columns) < _MIN_SIDE:
-        raise HeatprintError(f"{rows} rows of {columns} numbers are a list, not an image")
-    declared = {side[1]: int(side[2]) for side in map(_DECLARED_SIDE.search, notes) if side}
-    for size in filter(None, map(_DECLARED_SIZE.search, notes)):
-        if columns == int(size[1]) or rows == int(size[2]):  # or they are some other two numbers
-            declared = {"Width": int(size[1]), "Height": int(size[2])}
-    for side, name, found in (("Height", "rows", rows), ("Width", "columns", columns)):
-        if found < declared.get(side, 0):
-            raise HeatprintError(
-                f"the grid is cut short: {found} {name} of the {declared[side]} declared"
-            )
-
-
 def _empty_margin(rows: list[_Row], shape: tuple[int, ...]) -> tuple[str, ...]:
     """Some exporters end each line with a separator, but a blanked column looks the same."""
     start, stop = rows[0].span
     for column in (start - 1, stop):
         empty = all(0 <= column < len(row.values) and column not in row.words for row in rows)
-        if empty and tuple(sorted(shape)) not in _SENSORS:
+        if empty and tuple(sorted(shape)) not in CAMERA_SHAPES:
             return (f"column {column + 1} is empty in every row, and was left out",)
-    return ()
-
-
-def _odd_shape(rows: int, columns: int) -> tuple[str, ...]:
-    """A warning for a shape that a cropped image may have, but that more often is a mistake."""
-    for usual_rows, usual_columns in _SENSORS | {size[::-1] for size in _SENSORS}:
-        if abs(rows - usual_rows) + abs(columns - usual_columns) == 1:
-            return (
-                f"the grid is {columns} x {rows}, where a camera gives {usual_columns} x "
-                f"{usual_rows}: a {'column' if rows == usual_rows else 'row'} may be lost or added",
-            )
-    aspect = max(rows, columns) / min(rows, columns)
-    if aspect > _WIDEST_IMAGE or (columns in _SMALL_SENSOR_PIXELS and aspect not in _ASPECTS):
-        return (f"read as one image of {columns} x {rows}, though each line may be a frame",)
     return ()

@@ -37,7 +37,7 @@ def read_infiray_jpeg(data: bytes, stated: Stated) -> Footage | None:
 
 
 def is_irg(data: bytes) -> bool:
-    """Each model has its own magic, so an unknown one is recognised by its header's arithmetic."""
+    """Whether this is an IRG file. An unlisted model is known by the sizes in its header."""
     if data.startswith((_IRG_SIXTEENTHS, *_IRG_TENTHS)) and b"\0" in data[: _IRG_HEADER.size]:
         return True
     if len(data) < _IRG_SHORTEST_HEADER:

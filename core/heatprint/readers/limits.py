@@ -14,6 +14,7 @@ MAX_FILE_BYTES = 1 << 30
 MAX_FRAME_PIXELS = 25_000_000
 MAX_PIXELS = 1 << 28  # over all frames: 1 GiB as float32
 MAX_NUMBER = np.float64(1e10)  # above any temperature, count, or date in seconds
+LEAST_SCALE, MOST_SCALE = 1e-6, 1000  # millimetres to a pixel, or kelvin to a count
 MAX_SCANS = 10_000
 MAX_PULSE_SAMPLES = 2_000_000  # over an hour, at the fastest rate
 MAX_TABLE_BYTES = 128 << 20  # text, or a workbook once unpacked

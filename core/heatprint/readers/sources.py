@@ -13,6 +13,7 @@ import numpy as np
 from heatprint.errors import BadInput, HeatprintError
 from heatprint.plate.geometry import SHAPE
 from heatprint.readers import read_capture
+from heatprint.readers.limits import LEAST_SCALE, MOST_SCALE
 from heatprint.readers.recordings import ARRAY_NAMES, read_array, read_arrays
 from heatprint.readers.units import Stated
 from heatprint.recognition.captures import Capture, Footage, Recording
@@ -20,8 +21,6 @@ from heatprint.recognition.sensor import sensor_for
 
 FilePath = str | os.PathLike[str]
 Source = Capture | FilePath | np.ndarray | tuple[np.ndarray, np.ndarray] | Mapping[str, Any]
-
-LEAST_SCALE, MOST_SCALE = 1e-6, 1000
 
 
 def as_capture(source: Source, mm_per_pixel: float | None = None) -> Capture:

@@ -132,7 +132,7 @@ def refreshing_points(probe: Probe, template: Template) -> float | None:
 
 
 def sure_points(probe: Probe, template: Template) -> float | None:
-    """The same for a probe that shows a hand, without asking whether it is live."""
+    """`refreshing_points` without the liveness check. The probe must show a hand."""
     both = [template, refresh.latest(template)]
     enrolled, refreshed = (score.points for score in probe.model.scores(probe.features, both))
     matches = enrolled >= probe.threshold + refresh.MATCH_SPARE_POINTS

@@ -65,7 +65,10 @@ def fitted(
 def extended(
     contents: GalleryContents, more: Mapping[str, Sequence[Features]], simulated: bool
 ) -> GalleryContents:
-    """With those references that it lacks. A large gallery refits only as it grows a tenth."""
+    """The gallery with any of these references that it lacks.
+
+    A small gallery is refitted every time, and a large one only when it has grown by a tenth.
+    """
     packed, model = _packed_references(contents), Model(contents.model)
     fitted_on = FOR_FILES.last_due_at(_count(packed))
     for person, own in more.items():

@@ -67,7 +67,7 @@ class Sensor(ABC, Generic[C]):
         return capture
 
     def notes(self, capture: C) -> Any:
-        """The little that `prepared` needs to spare another process's liveness check the search."""
+        """A small record of what was found, for `prepared` when the capture is read again."""
         return None
 
     @abstractmethod
@@ -114,10 +114,3 @@ def extract_reference(method: AnyMethod, capture: Capture) -> Features | Unsuita
     if isinstance(features, Unsuitable):
         return features
     return Unsuitable("not_live") if sensor.shows_a_fake(method, capture) else features
-
-
-def comb_hand(x_mm: np.ndarray, y_mm: np.ndarray) -> np.ndarray:
-    """Which points lie in a crude hand: five bars on a block, with the fingertips at low y."""
-    inside = (x_mm > 6) & (x_mm < 106) & (y_mm > 20 + np.abs(x_mm - 56) / 2) & (y_mm < 200)
-    hand: np.ndarray = inside & ((y_mm > 110) | ((x_mm - 6) % 21.5 < 14))
-    return hand

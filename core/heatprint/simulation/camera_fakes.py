@@ -43,9 +43,7 @@ def _silicone(
 ) -> np.ndarray:
     """Evenly warm, from a bath."""
     edge_mm = skin_in_view(person, visit, rng, settings).edge_mm
-    return laid_over(
-        empty_scene(visit.room_c, rng, settings=settings)(0), rng.uniform(30, 37), edge_mm
-    )
+    return laid_over(empty_scene(visit.room_c, rng, settings)(0), rng.uniform(30, 37), edge_mm)
 
 
 def _heated_replica(
@@ -64,7 +62,7 @@ def _stencil(
     mottle = Mottle.random(rng, 15.0).at(places_mm.reshape(-1, 2)).reshape(places_mm.shape[:2])
     skin_c = rng.uniform(32, 35) + 0.6 * cv2.resize(mottle, edge_mm.shape[::-1])
     return laid_over(
-        empty_scene(visit.room_c + rng.uniform(0, 2), rng, settings=settings)(0), skin_c, edge_mm
+        empty_scene(visit.room_c + rng.uniform(0, 2), rng, settings)(0), skin_c, edge_mm
     )
 
 

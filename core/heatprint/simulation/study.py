@@ -8,12 +8,11 @@ from itertools import product
 from pathlib import Path
 from typing import Literal
 
-import msgspec
 import numpy as np
 
 from heatprint.errors import HeatprintError
-from heatprint.readers.recordings import save_footage, save_recording
-from heatprint.recognition.captures import Capture, Recording, SimulatedRecording
+from heatprint.readers.recordings import save_capture
+from heatprint.recognition.captures import Capture, Recording
 from heatprint.simulation import camera, camera_fakes, fakes, moving_hands, plate
 from heatprint.simulation.hands import Person, Visit
 from heatprint.support.processes import results_of
@@ -110,8 +109,4 @@ def _name(word: str, number: int, count: int) -> str:
 
 def _save(path: Path, simulate: Callable[..., Capture], *which: object) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    capture = simulate(*which)
-    if isinstance(capture, Recording):
-        save_recording(path, SimulatedRecording(*msgspec.structs.astuple(capture)))
-    else:
-        save_footage(path, capture)
+    save_capture(path, simulate(*which), simulated=True)

@@ -2,9 +2,15 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 T = TypeVar("T")
+
+Progress = Callable[[Iterable[Any], str, int], Iterable[Any]]  # given results, a title and a total
+
+
+def no_progress(results: Iterable[T], _title: str, _total: int) -> Iterable[T]:
+    return results
 
 
 def results_of(jobs: Sequence[Callable[[], T]], on_all_cores: bool) -> Iterable[T]:

@@ -111,7 +111,7 @@ def _shown_spreads(alignments: Sequence[Alignment]) -> dict[str, float]:
 
 
 def _without(name: str, alignment: Alignment) -> Alignment:
-    """With one spread at zero, which shows the modes that it scales."""
+    """The alignment with one spread set to zero. The modes that change are those that it scales."""
     spreads: DeformationParameters = replace(alignment.parameters.deformation, **{name: 0.0})
     parameters = replace(alignment.parameters, deformation=spreads)
     return alignment._replace(parameters=parameters, pose_modes=pose_modes(spreads))
@@ -157,7 +157,7 @@ def _liveness(
 
 
 def _heat_evidence(claim: _Claim, parameters: PlateParameters) -> float:
-    """Of every check, since the pattern need not stop a fake that another one rules out."""
+    """The evidence of all the heat's checks, since any one of them may stop a fake."""
     return pattern_evidence(*claim, parameters) + sum(
         touch_checks(claim.probe, parameters).values()
     )

@@ -6,42 +6,36 @@ made twice, and by somebody whom neither door was fitted to.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from functools import partial
 from statistics import mode
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from heatprint.errors import BadInput, HeatprintError
+from heatprint.errors import BadInput
 from heatprint.evaluation.door_figures import DoorFigures, door_figures
 from heatprint.evaluation.door_trials import (
-    UNREADABLE,
     DoorTrial,
     Extracted,
     enrolled_hands,
-    features_of,
     plan_enrollment,
     run_newcomer_trial,
     usable,
 )
 from heatprint.evaluation.rates import Rate
+from heatprint.evaluation.samples import any_simulated, read_study
 from heatprint.evaluation.study import Study, StudyFile
 from heatprint.methods import BEST, method_named
-from heatprint.recognition.captures import Kind, Unsuitable
 from heatprint.recognition.model import AnyMethod, Features
 from heatprint.recognition.safe_ranges import MARGIN_POINTS
 from heatprint.recognition.scores import DEFAULT_THRESHOLD
 from heatprint.recognition.tuning import Tuning
-from heatprint.support.processes import results_of
+from heatprint.support.processes import Progress, no_progress, results_of
 from heatprint.tuning.estimation import tuned
 from heatprint.tuning.volunteer import Volunteer
 
 _FOLDS = 4
 LEAST_PEOPLE = 14  # so that each fold is tuned on the ten that a confidence bound needs
 _LEAST_GAIN = 2  # tries: one fewer refusal is as likely to be chance
-_FILES_FOR_KIND = 9
-
-Progress = Callable[[Iterable[Any], str, int], Iterable[Any]]
 
 
 class TuningResult(NamedTuple):
@@ -56,16 +50,14 @@ class TuningResult(NamedTuple):
 def tune_study(
     study: Study,
     threshold: float,
-    progress: Progress = lambda items, _title, _total: items,
+    progress: Progress = no_progress,
     on_all_cores: bool = False,
 ) -> TuningResult:
     """Tune the default method for the study's kind of sensor."""
-    kind, simulated = _kind_of(study)
-    method = method_named(BEST[kind])
-    jobs = [partial(features_of, study, method, file) for file in study.files]
-    found = progress(results_of(jobs, on_all_cores), "Reading", len(jobs))
-    features = dict(zip(study.files, found, strict=True))
-    study = _without_strays(study, features)
+    study, read = read_study(study, progress, on_all_cores, default_only=True)
+    method = method_named(BEST[mode(sample.kind for sample in read.values() if sample.kind)])
+    features = {file: sample.under(method) for file, sample in read.items()}
+    simulated = any_simulated(read.items())
     volunteers = _volunteers(study, method, features)
     people = sorted({file.person for file in study.files}, key=lambda p: (p not in volunteers, p))
     folds = [
@@ -122,30 +114,8 @@ def _admitted(figures: DoorFigures) -> dict[str, int]:
     return {"strangers": _errors(figures.fmr)} | attacks
 
 
-def _without_strays(study: Study, features: Extracted) -> Study:
-    """Notes and the like, whose ending no capture has, are neither visits nor failed tries."""
-    endings = {file.ending for file, found in features.items() if found != Unsuitable(UNREADABLE)}
-    return replace(study, files=[file for file in study.files if file.ending in endings])
-
-
 def _errors(rate: Rate | None) -> int:
     return rate.errors if rate else 0
-
-
-def _kind_of(study: Study) -> tuple[Kind, bool]:
-    """That of most of the files, and whether they are simulated, from a few across the study."""
-    kinds, simulated = [], any(file.simulated for file in study.files)
-    for file in study.files[:: max(len(study.files) // _FILES_FOR_KIND, 1)]:
-        try:
-            capture = study.capture(file)
-        except HeatprintError as error:
-            failure = error
-            continue
-        kinds.append(capture.kind)
-        simulated |= capture.simulated
-    if not kinds:
-        raise BadInput(f"the study's files cannot be read: {file.file}: {failure}")
-    return mode(kinds), simulated
 
 
 def _volunteers(

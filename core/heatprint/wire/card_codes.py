@@ -14,7 +14,7 @@ _SHORT_NUMBERS = range(1 << 24)  # all that a 26-bit card can have
 
 
 def exact_code(card: Card) -> int:
-    """The number under a leading 1 whose place gives the length, negated. It fits 64 bits."""
+    """The data bits with a 1 in front to mark their length, negated. It fits 64 bits."""
     return -(1 << card.bits - 2 | card.number)
 
 

@@ -7,12 +7,10 @@ from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
 
 from heatprint.errors import BadInput, Conflict, HeatprintError, NotFound
+from heatprint.evaluation.captures_table import plain_path, read_captures_table, usual_title
 from heatprint.evaluation.study import (
     TABLE,
     attack_by_place,
-    plain_path,
-    read_captures_table,
-    usual_title,
 )
 from heatprint.readers.recordings import save_capture
 from heatprint.recognition.captures import Capture, Kind

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from datetime import date
 
 from heatprint.errors import BadInput, Conflict
-from heatprint.evaluation.study import ATTACKS, attack_kind
+from heatprint.evaluation.captures_table import attack_kind
+from heatprint.evaluation.study import ATTACKS
 from heatprint.recognition.captures import Kind
 from heatprint_edge.collection.folder import File, StudyFolder
 

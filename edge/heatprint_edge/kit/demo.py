@@ -9,7 +9,7 @@ import numpy as np
 
 from heatprint.cli import main
 from heatprint.cli.output import say
-from heatprint.readers.recordings import save_footage
+from heatprint.readers.recordings import save_capture
 from heatprint.simulation.camera import trace
 from heatprint.simulation.hands import Person, Visit
 from heatprint_edge.kit.case import REPORT
@@ -50,8 +50,8 @@ def _simulate(folder: Path, rng: np.random.Generator) -> None:
         (own := folder / "people" / f"person-{number}").mkdir(parents=True)
         for visit in range(_REFERENCES):
             reference = trace(Person.random(number), Visit.random(rng, pegged=False), rng)
-            save_footage(own / f"{visit}.npz", reference)
+            save_capture(own / f"{visit}.npz", reference)
     for name, number, age_s in [("gloved", 3, 15), ("stranger", _PEOPLE, 20), ("faded", 5, 500)]:
         person, placing = Person.random(number), Visit.random(rng, pegged=False)
         left = trace(person, placing, rng, age_s=age_s, glove=name == "gloved", frames=18)
-        save_footage(folder / f"{name}.npz", left)
+        save_capture(folder / f"{name}.npz", left)

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from heatprint.camera.anatomy import PALM_CENTRE_MM, PALM_RADIUS_MM
 from heatprint.camera.hands import find_hands, hand_at, largest_hand
 from heatprint.camera.sensor import CameraSensor
 from heatprint.camera.stack import noise_of, stack
@@ -35,6 +36,10 @@ def image(visit, rng):
     return camera.live(PERSON, visit, rng).frames[0]
 
 
+def palm_centre(hand):
+    return hand.to_scene(np.array(PALM_CENTRE_MM))
+
+
 def only_hand(image):
     (hand,) = find_hands(picture(image))
     return hand
@@ -54,7 +59,7 @@ def test_slender_fingers_are_not_taken_for_a_smaller_hand_that_lacks_one(samples
 @pytest.mark.parametrize("name", ["01", "05", "09", "13", "17"])
 def test_both_open_hands_are_found_among_real_sleeves_and_legs(samples, name):
     hands = find_hands(read_capture(samples / "thermal-hands" / f"{name}.png"))
-    hands.sort(key=lambda hand: hand.palm.centre.real)
+    hands.sort(key=lambda hand: palm_centre(hand).real)
     assert [(hand.side, len(hand.fingers)) for hand in hands] == [("left", 5), ("right", 5)]
 
 
@@ -122,7 +127,7 @@ def test_a_black_hot_picture_is_read_too(image):
 def test_cold_fingertips_are_kept(image):
     warm, room_c = only_hand(image), np.median(image)
     rows, columns = np.indices(image.shape)
-    reach = abs(columns + 1j * rows - warm.palm.centre) / warm.palm.radius_px
+    reach = abs(columns + 1j * rows - palm_centre(warm)) / (PALM_RADIUS_MM * warm.px_per_mm)
     cold = only_hand(room_c + (image - room_c) * np.interp(reach, [1.2, 3], [1, 0.15]))
     for name, tip in warm.fingers.items():
         assert cold.fingers[name] == pytest.approx(tip, abs=1.0)
@@ -131,7 +136,7 @@ def test_cold_fingertips_are_kept(image):
 def test_a_hand_that_is_both_warmer_and_colder_than_its_halo_is_found(image):
     warm, room_c = only_hand(image), np.median(image)
     rows, columns = np.indices(image.shape)
-    reach = abs(columns + 1j * rows - warm.palm.centre) / warm.palm.radius_px
+    reach = abs(columns + 1j * rows - palm_centre(warm)) / (PALM_RADIUS_MM * warm.px_per_mm)
     rise_c = (image - room_c) * np.interp(reach, [0.8, 1.8], [0.3, -0.3])
     scene = room_c + rise_c + 0.6 * cv2.GaussianBlur(rise_c, (0, 0), 6)
     scene[-4:] = 0  # a black strip
@@ -199,7 +204,7 @@ def test_the_larger_of_two_hands_is_taken(image):
     smaller = cv2.resize(image, None, fx=0.85, fy=0.85, interpolation=cv2.INTER_AREA)
     smaller = cv2.copyMakeBorder(smaller, 0, 18, 0, 24, cv2.BORDER_REPLICATE)
     for pair, row in ((image, smaller), 0), ((smaller, image), 1):
-        assert largest_hand(picture(np.vstack(pair))).palm.centre.imag // len(image) == row
+        assert palm_centre(largest_hand(picture(np.vstack(pair)))).imag // len(image) == row
 
 
 def test_stacking_undoes_shake_and_leaves_out_other_scenes(visit, rng):

@@ -11,7 +11,7 @@ from click.testing import CliRunner
 
 from heatprint.cli import enroll, main
 from heatprint.gallery import Gallery
-from heatprint.readers.recordings import save_footage, save_recording
+from heatprint.readers.recordings import save_capture
 from heatprint.simulation.study import Cohort
 from tests.core.reposing import outlines
 from tests.support import json_lines
@@ -39,7 +39,7 @@ def refusal(*words):
 
 def save(path, cohort, person, visit):
     path.parent.mkdir(parents=True, exist_ok=True)
-    (save_recording if cohort is PLATE else save_footage)(path, cohort.capture(person, visit))
+    save_capture(path, cohort.capture(person, visit))
 
 
 @pytest.fixture(scope="module")

@@ -1,7 +1,7 @@
 import numpy as np
 from PIL import Image
 
-from heatprint.readers.recordings import save_footage, save_recording
+from heatprint.readers.recordings import save_capture
 from heatprint.simulation import camera, plate
 from heatprint.simulation.hands import Person, Visit
 from heatprint.simulation.pulse import PulseSettings
@@ -15,9 +15,9 @@ def test_each_file_gets_a_line_and_a_row_of_stages(tmp_path):
         plate.PlateSettings(pulse=PulseSettings()),
     )
     recording = plate.record(thing, rng, scans=3, settings=settings)
-    save_recording(tmp_path / "plate.npz", recording)
+    save_capture(tmp_path / "plate.npz", recording)
     footage = camera.live(person, Visit.random(rng, pegged=False), rng)
-    save_footage(tmp_path / "hand.npz", footage)
+    save_capture(tmp_path / "hand.npz", footage)
     Image.new("L", (80, 60)).save(tmp_path / "blank$_$.png")
     files = ["plate.npz", "absent", "./hand.npz", "blank$_$.png"]
 

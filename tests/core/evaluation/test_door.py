@@ -8,7 +8,7 @@ from scipy.stats import binomtest
 
 from heatprint import Gallery
 from heatprint.cli import main
-from heatprint.evaluation.door_figures import door_figures, measure_door, recommended_threshold
+from heatprint.evaluation.door_figures import door_figures, recommended_threshold
 from heatprint.evaluation.door_trials import (
     DoorTrial,
     Enrollment,
@@ -96,7 +96,7 @@ def test_hands_that_were_asked_to_move_and_did_not_are_refused(tmp_path):
     still = msgspec.structs.replace(Cohort("live").capture(0, 0), cues=CueRecord((), False))
     for each in files:
         save_capture(tmp_path / each.file, still)
-    found = measure_door(Study(tmp_path, files), method_named("posed-hemd"))
+    found = door_figures(run_door_trial(Study(tmp_path, files), method_named("posed-hemd")))
     assert (found.fnmr.share, found.bpcer.share, found.frr.share) == (0, 1, 1)
 
 
@@ -215,4 +215,4 @@ def test_some_people_are_measured_alone_and_a_stranger_is_in_no_model(study):
     assert {(one.file.person, one.claimed) for one in strangers} == {
         (stranger, claimed) for stranger in people for claimed in people - {stranger}
     }
-    assert measure_door(study, method_named("rise"), {"person-1"}).fmr is None
+    assert door_figures(run_door_trial(study, method_named("rise"), {"person-1"})).fmr is None

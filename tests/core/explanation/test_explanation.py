@@ -13,7 +13,7 @@ from heatprint.cli import main
 from heatprint.explanation import explain
 from heatprint.plate.geometry import POSITIONS_MM
 from heatprint.readers import read_capture
-from heatprint.readers.recordings import save_recording
+from heatprint.readers.recordings import save_capture
 from heatprint.recognition.advice import CAUSES, refusal_sentences
 from heatprint.recognition.captures import Footage
 from heatprint.simulation import camera, plate
@@ -106,7 +106,7 @@ def test_a_record_without_its_capture_still_tells_something():
 def test_the_command_replaces_only_its_own_picture(on_plate, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     on_plate.save("g")
-    save_recording(tmp_path / "probe.npz", PLATE.capture(1, 0))
+    save_capture(tmp_path / "probe.npz", PLATE.capture(1, 0))
     cv2.imwrite("hand.png", np.zeros((9, 9), np.uint8))
     command = ["explain", "--gallery", "g", "--as", "ada", "--json", "probe.npz"]
     for _ in range(2):

@@ -9,7 +9,7 @@ from heatprint.errors import HeatprintError
 from heatprint.plate.parameters import PulseParameters
 from heatprint.plate.pulse.evidence import pulse_evidence
 from heatprint.readers import read_capture
-from heatprint.readers.recordings import save_recording
+from heatprint.readers.recordings import save_capture
 from heatprint.recognition.captures import CAPTURE, Recording
 from heatprint.simulation.pulse import (
     PULSE_FAKES,
@@ -136,7 +136,7 @@ def test_samples_get_their_true_times_from_an_oscillator_that_is_off(step_s):
 def test_the_pulse_is_saved_and_stored_with_a_recording(tmp_path):
     counts, seconds = samples((warm_finger(), 0.5))
     recording = Recording(*MAPS.values(), counts, seconds)
-    save_recording(tmp_path / "saved.npz", recording)
+    save_capture(tmp_path / "saved.npz", recording)
     order = np.random.default_rng(0).permutation(len(seconds) + 1)
     rough = np.vstack([counts, [0, 0]]).astype(np.uint32), np.append(seconds, np.nan)
     np.savez(tmp_path / "rough.npz", **MAPS, pulse=rough[0][order], pulse_seconds=rough[1][order])
@@ -151,7 +151,7 @@ def test_the_pulse_is_saved_and_stored_with_a_recording(tmp_path):
 
 
 def test_a_sensor_that_gave_nothing_is_not_read_as_no_sensor(tmp_path):
-    save_recording(tmp_path / "a.npz", Recording(*MAPS.values(), np.empty((0, 2)), np.empty(0)))
+    save_capture(tmp_path / "a.npz", Recording(*MAPS.values(), np.empty((0, 2)), np.empty(0)))
     assert read_capture(tmp_path / "a.npz").pulse.shape == (0, 2)
 
 

@@ -14,7 +14,7 @@ from PIL import Image
 from heatprint.errors import HeatprintError
 from heatprint.readers import flir, kit_recording, read_capture
 from heatprint.readers.palettes import palettes
-from heatprint.readers.recordings import save_footage, save_recording
+from heatprint.readers.recordings import save_capture
 from heatprint.recognition.captures import CueRecord, Footage, Recording
 
 RNG = np.random.default_rng(0)
@@ -160,7 +160,7 @@ def test_a_tiff_may_hold_a_sequence(read):
 
 def test_recordings_and_footage_come_back_as_saved(tmp_path):
     celsius = np.where(PLATE > 26, np.nan, PLATE)
-    save_recording(tmp_path / "plate", Recording(celsius, celsius - 20))
+    save_capture(tmp_path / "plate", Recording(celsius, celsius - 20))
     assert np.array_equal(read_capture(tmp_path / "plate").celsius, celsius, equal_nan=True)
     footage = Footage(
         PLATE.astype(np.float32),
@@ -170,7 +170,7 @@ def test_recordings_and_footage_come_back_as_saved(tmp_path):
         simulated=True,
         cues=CueRecord((0.5, -0.1), True),
     )
-    save_footage(tmp_path / "camera", footage)
+    save_capture(tmp_path / "camera", footage)
     back = read_capture(tmp_path / "camera")
     assert (back.frames == footage.frames).all() and (back.seconds == footage.seconds).all()
     assert (back.radiometric, back.mm_per_pixel, back.simulated) == (True, 2.5, True)

@@ -10,7 +10,7 @@ from PIL import Image
 
 from heatprint.cli import main
 from heatprint.readers.kit_recording import Header, encode_frame, encode_header
-from heatprint.readers.recordings import save_footage
+from heatprint.readers.recordings import save_capture
 from heatprint.simulation.camera import trace
 from heatprint.simulation.hands import Person, Visit
 from heatprint.support.sealing import new_secret
@@ -44,7 +44,7 @@ def print_of(person, seed):
 
 def save_as_if_real(path, footage):
     path.parent.mkdir(parents=True, exist_ok=True)
-    save_footage(path, msgspec.structs.replace(footage, simulated=False))
+    save_capture(path, msgspec.structs.replace(footage, simulated=False))
 
 
 @pytest.fixture(scope="module")

@@ -69,7 +69,7 @@ class Method(ABC, Generic[C, F, B, T]):
 
     @abstractmethod
     def template(self, basis: B, references: Sequence[F]) -> T:
-        """Works for people who were not in the fit, too."""
+        """One hand's template. Its owner need not be among the people that fitted the basis."""
 
     @abstractmethod
     def distances(self, basis: B, probe: F, templates: Sequence[T]) -> np.ndarray:
@@ -88,7 +88,7 @@ class Method(ABC, Generic[C, F, B, T]):
         return True
 
     def for_refitting(self) -> Self:
-        """For fitting often to the same features: it may remember what no basis changes."""
+        """A copy that may cache its work, for many fits and templates from the same features."""
         return self
 
     def searcher(self, basis: B, templates: Sequence[T]) -> Searcher[F]:
