@@ -68,7 +68,7 @@ def test_a_hand_off_the_pegs_is_told_so(on_plate):
 
 
 def test_a_cast_names_the_check_that_stopped_it(on_plate):
-    assert "The pattern check refused it" in words(on_plate, PLATE.attack(0, "silicone"))
+    assert "The mottling check refused it" in words(on_plate, PLATE.attack(0, "silicone"))
 
 
 def test_a_camera_names_the_finger_that_differs(at_camera):
