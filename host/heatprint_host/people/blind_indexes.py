@@ -25,6 +25,11 @@ def stem_terms(words: Iterable[str]) -> list[str]:
     return list({f"stem {word[:_STEM_LETTERS]}": None for word in words})
 
 
+def reference_term(reference: str, revoked: bool = False) -> str:
+    """A revoked person's has a term of its own, so that the reference is free for their return."""
+    return f"{'former ' * revoked}reference {reference.casefold()}"
+
+
 def former_term(card: StoredCard) -> str:
     return f"former {card_numbers.term(card)}"
 
@@ -35,6 +40,7 @@ def of(tx: Transaction, record: Record, status: str = "active") -> list[bytes]:
     terms = [name_term(details.name), *stem_terms(name_words.searchable(details.name))]
     if status == "revoked":
         former += details.cards
+        terms += [reference_term(details.reference, revoked=True)] if details.reference else []
     else:
         terms += details.credentials()
     terms += map(former_term, former)

@@ -126,17 +126,11 @@ def find(site: Site, who: str, revoked_too: bool = False, by_credential: bool = 
     passed over, unless `revoked_too`. Without `by_credential`, only ids and names are tried.
     """
     who = names.clean(who, "name")
-    term, reference = blind_indexes.name_term(who), who
-    if by_credential and (prefixed := who.partition(":"))[0] in ("ref", "reference"):
-        reference = prefixed[2].strip()
-        term = f"reference {reference.casefold()}"
-    if by_credential and who.startswith("card:"):
-        term = field_parsers.card_term(who)
+    terms = _terms_for(who) if by_credential else [blind_indexes.name_term(who)]
     blind_indexes.renew_stale(site)
     with site.reading() as tx:
-        rows = records.rows_of(tx, [who]) or with_term(tx, term)
-        if by_credential and not rows:
-            rows = with_term(tx, f"reference {reference.casefold()}")
+        by_term = (with_term(tx, term) for term in terms)
+        rows = records.rows_of(tx, [who]) or next(filter(None, by_term), ())
         rows = [row for row in rows if revoked_too or row.status != "revoked"] or rows
         if not rows:
             raise NotFound(_nobody(who))
@@ -217,6 +211,16 @@ def described(tx: Transaction, rows: Sequence[Row]) -> list[Person]:
             Person(row.id, row.serial, row.status, details, consent, hands[row.id], threshold)
         )
     return people
+
+
+def _terms_for(who: str) -> list[str]:
+    """The search terms that the text may stand for, in the order in which they are tried."""
+    if who.startswith("card:"):
+        return [field_parsers.card_term(who)]
+    is_reference = who.startswith(("ref:", "reference:"))
+    reference = who.partition(":")[2].strip() if is_reference else who
+    terms = [blind_indexes.reference_term(reference, revoked) for revoked in (False, True)]
+    return terms if is_reference else [blind_indexes.name_term(who), *terms]
 
 
 def _nobody(who: str) -> str:

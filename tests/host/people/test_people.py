@@ -161,3 +161,10 @@ def test_others_write_during_an_import_and_one_that_is_cut_short_is_run_again(si
     assert found(site, status="active") == ["P5", "P4", "P3", "P2", "P1", "No card", "Meanwhile"]
     with pytest.raises(bulk_insert.BadPeople):
         bulk_insert.Import(site, rows)
+
+
+def test_a_revoked_person_is_known_by_their_reference_until_somebody_else_has_it(site):
+    removal.revoke(site, first := add(site, "Ada", 1, reference="E1"))
+    assert persons.find(site, "ref:e1").id == first
+    second = add(site, "Ada Again", 1, reference="E1")
+    assert persons.find(site, "ref:E1", revoked_too=True).id == second
