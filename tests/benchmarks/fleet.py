@@ -24,7 +24,8 @@ def measure(quick):
     ratios = {
         f"{act}_cost_ratio": large[f"{act}_s"] / small[f"{act}_s"] for act in ("enroll", "revoke")
     }
-    return crowd | kills | ratios | {"small_site": small, "large_site": large}
+    refit = {"refit_ms_a_hand": _on_a_new_site(fleet_growth.refit_ms_a_hand, 5 if quick else 100)}
+    return crowd | kills | ratios | refit | {"small_site": small, "large_site": large}
 
 
 def _on_a_new_site(part, *sizes):

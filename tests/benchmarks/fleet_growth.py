@@ -59,6 +59,17 @@ def measure(site, size, repeats):
     }
 
 
+def refit_ms_a_hand(site, count):
+    """A refit of a site's model and templates, after one that has loaded the matcher."""
+    people = add_people(site, count)
+    with site.writing() as tx:
+        for owner, person in enumerate(people):
+            hands.save(tx, person, "right", "plate", [_placement(owner, n) for n in range(3)])
+    seconds_until(lambda: not models.refit(site), every_s=0)
+    models.request_refit(site)
+    return 1000 * seconds_until(lambda: not models.refit(site), every_s=0) / count
+
+
 def _placement(owner, visit):
     rng = np.random.default_rng([owner, visit])
     steady = Visit.random(rng, pegged=True, restlessness=0.3)  # so that each takes four placements
