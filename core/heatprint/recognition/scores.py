@@ -31,6 +31,7 @@ _LEAST_LOG_STEP = 0.02  # between quantiles: ties would make the score infinitel
 _PRIOR_SLOPE_PAIRS = 20  # the prior's tail slope weighs as much as this many pairs of people
 _COUNTED_RATES = (0.002, 0.2)  # the deepest rate that is counted lies between these
 _TAIL_SHARE = 0.3  # of the distances, at most, give the tail's slope: the rest spread more widely
+_KEPT_LEAD = 0.25
 _SAME_HAND_WITHIN = 1.1  # times the prior's 1-in-1,000 distance
 _SAME_HAND_GAP = 1.25  # and the next pair is at least this many times as far
 
@@ -147,7 +148,9 @@ def _quantiles(
     """The logarithms of the four quantiles, from sorted log distances and their weights.
 
     A quantile is counted where enough pairs of people support it. Rarer ones are extrapolated along
-    a normal tail, whose slope is a blend of the site's and the prior's.
+    a normal tail, whose slope is a blend of the site's and the prior's. Strangers who differ very
+    widely make that slope far too steep. So if even the nearest of them stay further off than the
+    prior says, the tail keeps a part of that lead.
     """
     shares = np.cumsum(weights + 1e-9)
     deepest = float(np.clip(_PAIRS_IN_TAIL / pairs, *_COUNTED_RATES))
@@ -157,7 +160,10 @@ def _quantiles(
     own = (high - low) / (high_deviate - low_deviate)
     usual = math.log(prior.distances[1] / prior.distances[3]) / (_DEVIATES[1] - _DEVIATES[3])
     slope = (pairs * own + _PRIOR_SLOPE_PAIRS * usual) / (pairs + _PRIOR_SLOPE_PAIRS)
-    return np.asarray(np.where(deepest <= _RATES, counted, low + slope * (_DEVIATES - low_deviate)))
+    tail, of_prior = low + slope * (_DEVIATES - low_deviate), np.log(prior.distances)
+    if (lead := low - np.interp(-low_deviate, -_DEVIATES, of_prior)) > 0:
+        tail = np.maximum(tail, of_prior + _KEPT_LEAD * lead)
+    return np.asarray(np.where(deepest <= _RATES, counted, tail))
 
 
 def _from_logs(logs: np.ndarray) -> NonMatedQuantiles:
