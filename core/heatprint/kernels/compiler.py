@@ -10,11 +10,11 @@ import logging
 from types import SimpleNamespace
 from typing import Any
 
-from llvmlite.binding import Linkage  # type: ignore[import-untyped]
+import llvmlite.binding as llvm  # type: ignore[import-untyped]
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.registry import CPUDispatcher
-from numba.core.types import unliteral
+from numba.core.types.misc import unliteral
 
 _log = logging.getLogger(__name__)
 
@@ -65,7 +65,15 @@ class _Whole(JITCodeLibrary):  # type: ignore[misc]
 
     def _optimize_final_module(self) -> None:
         for function in self._final_module.functions:
-            if function.linkage == Linkage.linkonce_odr:  # a part: no copy need be kept for others
-                function.linkage = Linkage.internal
-        passes, builder = self._codegen._module_pass_manager()
+            if (
+                function.linkage == llvm.Linkage.linkonce_odr
+            ):  # a part: no copy need be kept for others
+                function.linkage = llvm.Linkage.internal
+        options = llvm.create_pipeline_tuning_options(speed_level=3)
+        options.loop_vectorization = True
+        # Most loops here are short. Unrolled, they would end in more branches to mispredict.
+        options.loop_unrolling = options.loop_interleaving = False
+        builder = llvm.create_pass_builder(self._codegen._tm, options)
+        passes = builder.getModulePassManager()
+        passes.add_refprune_pass()  # drops the counting of references that cancels out
         passes.run(self._final_module, builder)

@@ -43,7 +43,7 @@ def inner(function: F) -> F:
 
 def leaf(function: F) -> F:
     """Like `inner`, for a hot function that makes no array and so need not count references."""
-    options = {**_CALLEE_OPTIONS, "_nrt": False, "forceinline": True}
+    options = {**_CALLEE_OPTIONS, "_nrt": False}
     return cast(F, Callee(function, targetoptions=options))
 
 

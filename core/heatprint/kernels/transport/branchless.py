@@ -11,7 +11,8 @@ from heatprint.kernels.jit import leaf
 
 INDEX = 2**15 - 1  # the bits of a key that hold its index
 DOUBLING = 2**23  # what doubling a value adds to its key
-ROW_WORDS = 8  # of 32 bits, in a row that `toggle` takes at once
+LANES = 16  # of 32 bits, in the widest vectors
+TOGGLED_WORDS = 8  # of 32 bits, which `toggle` takes at once
 
 
 @leaf
@@ -60,12 +61,12 @@ def prefetch(_: Any, address: Any) -> Any:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def toggle(_: Any, words: Any, row: Any, other: Any) -> Any:
-    """XOR one row of the words with another."""
+def toggle(_: Any, words: Any, start: Any, other: Any) -> Any:
+    """XOR the words from one start with those from another."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        starts = [builder.mul(number, number.type(ROW_WORDS)) for number in arguments[1:]]
-        rows = [_vector(context, builder, words, arguments[0], at, ROW_WORDS) for at in starts]
+        array, *starts = arguments
+        rows = [_vector(context, builder, words, array, at, TOGGLED_WORDS) for at in starts]
         builder.store(builder.xor(*(builder.load(at, align=4) for at in rows)), rows[0], align=4)
 
     return types.void(words, types.intp, types.intp), build

@@ -1,132 +1,161 @@
 """The network simplex: bring in arcs that lower the cost until none does.
 
 Rough int32 costs go nearly all of the way, many lanes at a time, and exact costs finish. Rough
-reduced costs wrap around past 256 spans. That cannot hide an unfinished plan: along the tree
-they change by two spans at most, so on the way to one that wrapped lies a negative that did not.
+potentials may wrap around meanwhile, which can only waste pivots. For the finish they are clipped
+instead. That cannot hide an unfinished plan: along the tree they change by one span at most, so on
+the way to one that was clipped lies an arc that gains, between two that were not.
 """
 
 import numpy as np
 
 from heatprint.kernels.jit import leaf
-from heatprint.kernels.transport.branchless import INDEX, key
+from heatprint.kernels.transport.branchless import INDEX, LANES, key
 from heatprint.kernels.transport.pivot import pivot
-from heatprint.kernels.transport.tree import ROUGH_SHIFT, Tree, distance, roughen, settle
+from heatprint.kernels.transport.tree import (
+    ROUGH_SHIFT,
+    Tree,
+    cost_index,
+    exact_cost,
+    roughen,
+    settle,
+)
+from heatprint.kernels.transport.workspace import SINK, SOURCE, Workspace, padded
 
 SLACK = 5  # how far a rough reduced cost can be from the exact one
+_ROUGH_UNIT = 0.5**ROUGH_SHIFT
 _NOISE = 32  # a gain below 5e-13 of the span only chases the rounding of costs that tie
 _HIDDEN = 2**30
-_BLOCK = 4  # sources priced for each pivot; far apart, since gains come in clusters
+
+Block = tuple[int, int, int, int]  # the sources that are priced for one pivot
 
 
 @leaf
-def fill_costs(costs: np.ndarray, x: np.ndarray, y: np.ndarray, lanes: np.ndarray) -> None:
-    unit = 0.5**ROUGH_SHIFT
-    for j in range(len(y)):
-        lanes[0, j], lanes[1, j] = y[j, 0] * unit, y[j, 1] * unit
+def fill_costs(x: np.ndarray, y: np.ndarray, work: Workspace) -> None:
+    across, down, width = work.across, work.down, padded(len(y))
+    for j in range(width):
+        point = y[min(j, len(y) - 1)]
+        across[j], down[j] = point.x * _ROUGH_UNIT, point.y * _ROUGH_UNIT
     for i in range(len(x)):
-        across, down = np.float32(x[i, 0] * unit), np.float32(x[i, 1] * unit)
-        for j in range(len(y)):
-            dx, dy = lanes[0, j] - across, lanes[1, j] - down
-            costs[i, j] = np.int32(np.sqrt(dx * dx + dy * dy))
+        own_across, own_down = np.float32(x[i].x * _ROUGH_UNIT), np.float32(x[i].y * _ROUGH_UNIT)
+        for j in range(width):
+            dx, dy = across[j] - own_across, down[j] - own_down
+            work.costs[np.uint64(i * width + j)] = np.int32(np.sqrt(dx * dx + dy * dy))
 
 
 @leaf
-def improve(tree: Tree, costs: np.ndarray, thorough: bool) -> None:
+def improve(tree: Tree, thorough: bool) -> None:
     """Pivot until rough costs show no gain or, if not `thorough`, until gains grow scarce."""
-    sources = len(costs)
-    turns = (sources + _BLOCK - 1) // _BLOCK
-    patience = turns if thorough else turns // 3 + 1  # the next level mends what is left
-    turn = quiet = 0
-    for _ in range(1000 * len(tree.parent)):  # past that, `finish` does the rest
-        source, sink, reduced = _roughly_best(tree, costs, turn, turns)
+    turns = _turns(tree)
+    patience = turns if thorough else turns // 6 + 1  # the next level mends what is left
+    for k in range(LANES):  # so that the padding gains nothing
+        tree.rough_potential[len(tree.nodes) + k] = -_HIDDEN
+    turn = quiet = sink = 0
+    block = _block(tree, turn, turns)
+    for _ in range(1000 * len(tree.nodes)):  # past that, `finish` does the rest
+        source, reduced = _best_source(tree, block, sink)
         turn = turn + 1 if turn + 1 < turns else 0
-        if sink >= 0:
-            pivot(tree, source, sink, sources, tree.rough_potential, reduced)
+        block = _block(tree, turn, turns)
+        best = _best_sink(tree, block)  # before the pivot, so the processor works on both at once
+        if reduced < -SLACK:
+            pivot(tree, source, sink, tree.rough_potential, reduced)
             quiet = 0
-        elif (quiet := quiet + 1) == patience:
+        elif (quiet := quiet + 1) > patience:
             return
+        sink = min(int(best & INDEX), tree.sinks - 1)
 
 
 @leaf
-def finish(tree: Tree, costs: np.ndarray, x: np.ndarray, y: np.ndarray) -> None:
-    """Pivot until exact costs show no gain."""
-    settle(tree, x, y)
-    for arc in range(len(tree.parent) - 1):  # these gain nothing, yet would put every row in doubt
-        costs[tree.ends[0, arc], tree.ends[1, arc]] += _HIDDEN
-    pivots_left = 1000 * len(tree.parent)
-    source = quiet = 0
-    while quiet < len(x):
-        sink, reduced = _exactly_best(tree, costs, x, y, source)
-        quiet += 1
-        if reduced < -_NOISE:
-            dry_source, dry_sink = pivot(tree, source, sink, len(x), tree.potential, reduced)
-            roughen(tree)
-            costs[source, sink] += _HIDDEN
-            costs[dry_source, dry_sink] -= _HIDDEN
-            quiet, pivots_left = 0, pivots_left - 1
-            if pivots_left == 0:
-                raise RuntimeError("the transport solver ran out of pivots")
-        source = source + 1 if source + 1 < len(x) else 0
+def finish(tree: Tree, x: np.ndarray, y: np.ndarray, potential: np.ndarray) -> None:
+    """Pivot until exact costs show no gain. `potential` is room for the exact potentials."""
+    settle(tree, x, y, potential)
+    for k in range(len(tree.nodes) - 1):  # these gain nothing, yet would put every row in doubt
+        ends = tree.arcs[k].ends
+        tree.costs[cost_index(tree, ends[SOURCE], ends[SINK])] += _HIDDEN
+    pivots_left, turns = 1000 * len(tree.nodes), _turns(tree)
+    turn = quiet = 0
+    while quiet < turns:
+        block = _block(tree, turn, turns)
+        turn, quiet = turn + 1 if turn + 1 < turns else 0, quiet + 1
+        if _best_sink(tree, block) <= INDEX:
+            continue
+        for source in block:
+            sink, reduced = _exactly_best(tree, x, y, potential, source)
+            if reduced < -_NOISE:
+                dry_source, dry_sink = pivot(tree, source, sink, potential, reduced)
+                roughen(tree, potential)
+                tree.costs[cost_index(tree, source, sink)] += _HIDDEN
+                tree.costs[cost_index(tree, dry_source, dry_sink)] -= _HIDDEN
+                quiet, pivots_left = 0, pivots_left - 1
+        if pivots_left <= 0:
+            raise RuntimeError("the transport solver ran out of pivots")
 
 
 @leaf
-def _roughly_best(
-    tree: Tree, costs: np.ndarray, start: int, stride: int
-) -> tuple[int, int, np.int32]:
-    """The best arc of a block of sources, and its reduced cost. Its sink is -1 if none gains."""
-    sources, sinks = costs.shape
+def _turns(tree: Tree) -> int:
+    """The number of blocks."""
+    return (tree.sources + 3) // 4
+
+
+@leaf
+def _block(tree: Tree, turn: int, turns: int) -> Block:
+    """Four sources that lie far apart, since gains come in clusters."""
+    last = tree.sources - 1
+    return turn, min(turn + turns, last), min(turn + 2 * turns, last), min(turn + 3 * turns, last)
+
+
+@leaf
+def _best_sink(tree: Tree, block: Block) -> np.int32:
+    """The key of the sink that may gain most from the block. At most INDEX if none may gain."""
     best = np.int32(0)
-    for sink in range(sinks):
-        cheapest = np.int32(2**31 - 1)
-        for k in range(_BLOCK):
-            cheapest = min(
-                cheapest, _arrival(tree, costs, min(start + k * stride, sources - 1), sink)
-            )
-        gain = np.int32(tree.rough_potential[np.uint64(sources + sink)] - cheapest)
+    for sink in range(padded(tree.sinks)):
+        first = min(_arrival(tree, block[0], sink), _arrival(tree, block[1], sink))
+        second = min(_arrival(tree, block[2], sink), _arrival(tree, block[3], sink))
+        gain = np.int32(_present(tree, sink) - min(first, second) + SLACK)
         best = max(best, key(gain, sink))
-    if best <= key(SLACK, INDEX):
-        return start, -1, np.int32(0)
-    sink = int(best & INDEX)
-    lowest, present = 2**62, tree.rough_potential[np.uint64(sources + sink)]
-    for k in range(_BLOCK):
-        source = min(start + k * stride, sources - 1)
-        reduced = np.int32(_arrival(tree, costs, source, sink) - present)
-        lowest = min(lowest, int(np.int64(reduced)) << 16 | source)
-    return lowest & INDEX, sink, np.int32(lowest >> 16)
+    return best
+
+
+@leaf
+def _best_source(tree: Tree, block: Block, sink: int) -> tuple[int, np.int32]:
+    """The source of the block whose arc to the sink has the least reduced cost, and that cost."""
+    first = min(_ranked(tree, block[0], sink), _ranked(tree, block[1], sink))
+    second = min(_ranked(tree, block[2], sink), _ranked(tree, block[3], sink))
+    return min(first, second) & INDEX, np.int32(min(first, second) >> 16)
+
+
+@leaf
+def _ranked(tree: Tree, source: int, sink: int) -> int:
+    """An arc's reduced cost, with its source in the lowest bits."""
+    return np.int64(_roughly_reduced(tree, source, sink)) << 16 | source  # type: ignore[return-value]
 
 
 @leaf
 def _exactly_best(
-    tree: Tree, costs: np.ndarray, x: np.ndarray, y: np.ndarray, source: int
+    tree: Tree, x: np.ndarray, y: np.ndarray, potential: np.ndarray, source: int
 ) -> tuple[int, int]:
     """The sink whose arc from `source` gains most, or -1; and its reduced cost."""
-    doubtful = False
-    for sink in range(len(y)):
-        doubtful |= _may_gain(tree, costs, source, sink)
     best, lowest = -1, 0
-    for sink in range(len(y) if doubtful else 0):
-        if _may_gain(tree, costs, source, sink):
-            reduced = _reduced_cost(tree, x, y, source, sink)
+    for sink in range(len(y)):
+        if _roughly_reduced(tree, source, sink) < SLACK:
+            rise = potential[len(x) + sink] - potential[source]
+            reduced = exact_cost(x[source], y[sink]) - rise
             if reduced < lowest:
                 best, lowest = sink, reduced
     return best, lowest
 
 
 @leaf
-def _arrival(tree: Tree, costs: np.ndarray, source: int, sink: int) -> np.int32:
+def _roughly_reduced(tree: Tree, source: int, sink: int) -> np.int32:
+    return np.int32(_arrival(tree, source, sink) - _present(tree, sink))
+
+
+@leaf
+def _arrival(tree: Tree, source: int, sink: int) -> np.int32:
     """The rough potential that the sink would have by this arc."""
-    # Unsigned indices spare numba's test for negative ones, and the cast undoes its widening.
-    row, column = np.uint64(source), np.uint64(sink)
-    return np.int32(tree.rough_potential[row] + costs[row, column])
+    cost = tree.costs[cost_index(tree, source, sink)]
+    return np.int32(tree.rough_potential[np.uint64(source)] + cost)  # or numba would widen it
 
 
 @leaf
-def _may_gain(tree: Tree, costs: np.ndarray, source: int, sink: int) -> bool:
-    present = tree.rough_potential[np.uint64(len(costs) + sink)]
-    return bool(np.int32(_arrival(tree, costs, source, sink) - present) < np.int32(SLACK))
-
-
-@leaf
-def _reduced_cost(tree: Tree, x: np.ndarray, y: np.ndarray, source: int, sink: int) -> int:
-    rise: int = tree.potential[len(x) + sink] - tree.potential[source]
-    return int(distance(x, source, y, sink)) - rise
+def _present(tree: Tree, sink: int) -> np.int32:
+    return tree.rough_potential[np.uint64(tree.sources + sink)]  # type: ignore[no-any-return]

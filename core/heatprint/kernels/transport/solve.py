@@ -13,8 +13,15 @@ from heatprint.kernels.transport.pyramid import (
 )
 from heatprint.kernels.transport.refine import refine
 from heatprint.kernels.transport.simplex import fill_costs, finish, improve
-from heatprint.kernels.transport.tree import SPAN, distance, grow
-from heatprint.kernels.transport.workspace import Workspace, workspace
+from heatprint.kernels.transport.tree import SPAN, grow
+from heatprint.kernels.transport.workspace import (
+    ARC,
+    SINK,
+    SOURCE,
+    Workspace,
+    squared_distance,
+    workspace,
+)
 
 _FEW = 12  # levels with no more points than this, sets together, are too crude to be worth solving
 
@@ -37,52 +44,47 @@ def solve(
     grain = 2 * len(x) + 2
     grains = min(2**52, 2**61 // grain)
     xs, ys, work = empty_pyramid(len(x)), empty_pyramid(len(y)), workspace(len(x), len(y))
-    sources, sinks = xs.levels, ys.levels
+    sources, sinks = xs.points, ys.points
     source_count = lay_finest(xs, x, x_weights, box, grains, grain, work)
     sink_count = lay_finest(ys, y, y_weights, box, grains, grain, work)
     for k in range(source_count):
-        sources.masses[k] += 1
-    sinks.masses[sink_count - 1] += source_count
+        sources[k].mass += 1
+    sinks[sink_count - 1].mass += source_count
 
-    arcs = source_count + sink_count - 1
-    spare = 1  # `refine` writes one arc ahead
-    ends, flows = np.empty((2, arcs + spare), np.uint32), np.empty(arcs + spare, np.int64)
-    _descend(xs, ys, ends, flows, work)
+    count = source_count + sink_count - 1
+    arcs = np.empty(count + 1, ARC)  # `refine` writes one arc ahead
+    _descend(xs, ys, arcs, work)
     cost = 0.0
-    for arc in range(arcs):
-        i, j = ends[0, arc], ends[1, arc]
-        share = np.rint(flows[arc] * (1 / grain)) * (1 / grains)
-        cost += share * distance(sources.points, i, sinks.points, j)
+    for k in range(count):
+        source, sink = sources[arcs[k].ends[SOURCE]], sinks[arcs[k].ends[SINK]]
+        share = np.rint(arcs[k].flow * (1 / grain)) * (1 / grains)
+        cost += share * np.sqrt(squared_distance(source, sink))
         if len(plan):
-            plan[arc, 0], plan[arc, 1] = sources.children[i, 0], sinks.children[j, 0]
-            plan[arc, 2] = share
+            plan[k, 0], plan[k, 1], plan[k, 2] = source.first, sink.first, share
     return cost / SPAN * box.diagonal
 
 
 @leaf
-def _descend(
-    xs: Pyramid, ys: Pyramid, ends: np.ndarray, flows: np.ndarray, work: Workspace
-) -> None:
-    """Leave the best plan in `ends` and `flows`."""
+def _descend(xs: Pyramid, ys: Pyramid, arcs: np.ndarray, work: Workspace) -> None:
+    """Leave the best plan in `arcs`."""
     x_height, y_height = stack(xs, work), stack(ys, work)
-    x, y = level_at(xs, x_height), level_at(ys, y_height)
-    ends[0, 0] = ends[1, 0] = 0
-    flows[0] = x.masses[0]
+    x, y = xs.points[level_at(xs, x_height)], ys.points[level_at(ys, y_height)]
+    arcs[0].ends[SOURCE] = arcs[0].ends[SINK] = 0
+    arcs[0].flow = x[0].mass
     while x_height or y_height:
         if x_height:
             x_height -= 1
-            children, x = x.children, level_at(xs, x_height)
-            refine(ends[0], ends[1], flows, children, x, y.points, work)
+            pairs, x = x, xs.points[level_at(xs, x_height)]
+            refine(arcs, SOURCE, pairs, x, y, work)
         if y_height:
             y_height -= 1
-            children, y = y.children, level_at(ys, y_height)
-            refine(ends[1], ends[0], flows, children, y, x.points, work)
-        last, sources, sinks = x_height + y_height == 0, len(x.points), len(y.points)
-        if not last and sources + sinks <= _FEW:
+            pairs, y = y, ys.points[level_at(ys, y_height)]
+            refine(arcs, SINK, pairs, y, x, work)
+        last = x_height + y_height == 0
+        if not last and len(x) + len(y) <= _FEW:
             continue
-        costs = work.costs[: sources * sinks].reshape(sources, sinks)
-        fill_costs(costs, x.points, y.points, work.lanes)
-        tree = grow(ends, flows, costs, work)
-        improve(tree, costs, last)
+        fill_costs(x, y, work)
+        tree = grow(arcs, len(x), len(y), work)
+        improve(tree, last)
         if last:
-            finish(tree, costs, x.points, y.points)
+            finish(tree, x, y, work.wide)

@@ -5,132 +5,167 @@ it. So a subtree moves by one XOR for each arc that it leaves or joins, and its 
 in a few vector steps, where a walk through it would wait for one load after another.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from heatprint.kernels.jit import leaf
-from heatprint.kernels.transport.branchless import ROW_WORDS, choose, toggle
-from heatprint.kernels.transport.workspace import Workspace, pages_for
+from heatprint.kernels.transport.branchless import TOGGLED_WORDS, choose, toggle
+from heatprint.kernels.transport.workspace import (
+    SINK,
+    SOURCE,
+    Int,
+    Record,
+    Workspace,
+    padded,
+    squared_distance,
+    words_for,
+)
 
 # Costs are integers, so that no pivot is made on a rounding error and the solver must end.
 SPAN = 2.0**46  # the diagonal of the box around both sets
 ROUGH_SHIFT = 23  # rough costs and potentials drop this many bits, and fit a vector's int32 lanes
-
-Int = Any  # of any width; nodes are unsigned, which spares numba's test for a negative index
+_CLIP = 2**28  # 32 spans, in rough units
 
 
 class Tree(NamedTuple):
-    ends: np.ndarray  # arc k carries `flows[k]` from x[ends[0, k]] to y[ends[1, k]]
-    flows: np.ndarray
-    below: np.ndarray  # for each page of 256 nodes, the arcs' rows, the root's and a spare one
-    parent: np.ndarray
-    arc: np.ndarray  # from a node to its parent; the root's has the next number after the real ones
-    potential: np.ndarray  # a sink's exceeds a source's by the cost of the arc between them
-    rough_potential: np.ndarray
+    sources: int
+    sinks: int
+    arcs: np.ndarray
+    nodes: (
+        np.ndarray
+    )  # each with its parent and the arc to it; the root's arc is a made-up last one
+    below: np.ndarray  # the arcs' rows, the root's and a spare one
+    row_words: int
+    costs: np.ndarray  # rough ones, in a padded row for each source
+    rough_potential: np.ndarray  # a sink's exceeds a source's by the cost of the arc between them
     scratch: np.ndarray  # room for two numbers a node
 
 
 @leaf
-def distance(points: np.ndarray, a: Int, others: np.ndarray, b: Int) -> float:
-    dx, dy = points[a, 0] - others[b, 0], points[a, 1] - others[b, 1]
-    return np.sqrt(dx * dx + dy * dy)  # type: ignore[no-any-return]
+def exact_cost(a: Record, b: Record) -> np.int64:
+    return np.int64(np.sqrt(squared_distance(a, b)))
 
 
 @leaf
-def word_of(node: Int, arc: Int) -> tuple[Int, Int]:
+def cost_index(tree: Tree, source: Int, sink: Int) -> np.uint64:
+    return np.uint64(source * padded(tree.sinks) + sink)
+
+
+@leaf
+def word_of(tree: Tree, node: Int, arc: Int) -> np.uint64:
     """Where `below` keeps the bit for that pair."""
-    return np.uint64(node // (32 * ROW_WORDS)), np.uint64(arc * ROW_WORDS + node // 32 % ROW_WORDS)
+    return np.uint64(arc * tree.row_words + node // 32)
 
 
 @leaf
 def is_below(tree: Tree, node: Int, arc: Int) -> np.bool_:
-    return np.bool_(tree.below[word_of(node, arc)] & 1 << node % 32)
+    return np.bool_(tree.below[word_of(tree, node, arc)] & 1 << node % 32)
 
 
 @leaf
-def grow(ends: np.ndarray, flows: np.ndarray, costs: np.ndarray, work: Workspace) -> Tree:
+def toggle_row(tree: Tree, arc: Int, other: Int) -> None:
+    """XOR one arc's row with another's. Rows are mostly too short to be worth a loop."""
+    start, other_start = arc * tree.row_words, other * tree.row_words
+    toggle(tree.below, start, other_start)
+    if tree.row_words > TOGGLED_WORDS:
+        toggle(tree.below, start + TOGGLED_WORDS, other_start + TOGGLED_WORDS)
+        for word in range(2 * TOGGLED_WORDS, tree.row_words, TOGGLED_WORDS):
+            toggle(tree.below, start + word, other_start + word)
+
+
+@leaf
+def grow(arcs: np.ndarray, sources: int, sinks: int, work: Workspace) -> Tree:
     """The tree of a plan, with its rough potentials. Pivots will change the plan in place."""
-    nodes, links = sum(costs.shape), work.indices
-    pages, words = pages_for(nodes), (nodes + 1) * ROW_WORDS
-    below = work.bits[: pages * words].reshape(pages, words)
-    tree = Tree(ends, flows, below, links[0, :nodes], links[1], work.wide, work.rough, links[2])
-    order = links[3, :nodes]
-    _hang(tree, len(costs), order)
+    count, order = sources + sinks, work.order
+    nodes, potential, words = work.nodes[:count], work.rough, words_for(count)
+    tree = Tree(sources, sinks, arcs, nodes, work.bits, words, work.costs, potential, work.counts)
+    _hang(tree, order)
     _mark_subtrees(tree, order)
-    tree.rough_potential[order[-1]] = 0
-    for k in range(nodes - 2, -1, -1):
-        node = order[k]
-        cost = costs[ends[0, tree.arc[node]], ends[1, tree.arc[node]]]
-        rise = choose(node < len(costs), np.int32(-cost), cost)
-        tree.rough_potential[node] = tree.rough_potential[tree.parent[node]] + rise
+    potential[order[count - 1]] = 0
+    for k in range(count - 1):
+        node = order[np.uint64(count - 2 - k)]
+        ends = arcs[nodes[node].arc].ends
+        cost = tree.costs[cost_index(tree, ends[SOURCE], ends[SINK])]
+        rise = choose(node < sources, np.int32(-cost), cost)
+        potential[node] = potential[nodes[node].parent] + rise
     return tree
 
 
 @leaf
-def _hang(tree: Tree, sources: Int, order: np.ndarray) -> None:
+def _hang(tree: Tree, order: np.ndarray) -> None:
     """Find parents by plucking leaves, and list the nodes in `order`, children first.
 
-    Meanwhile `arc` holds the XOR of a node's arc numbers, which for a leaf is its one arc.
+    Meanwhile a node holds the XOR of its arcs and that of its neighbours. For a leaf, those are
+    its one arc and its parent.
     """
-    nodes, ends, degree = len(order), tree.ends, tree.scratch
-    for node in range(nodes):
-        degree[node] = tree.arc[node] = 0
-    for arc in range(nodes - 1):
-        for end in (ends[0, arc], np.uint32(sources + ends[1, arc])):
-            degree[end] += 1
-            tree.arc[end] ^= arc
+    nodes, count, degree = tree.nodes, len(tree.nodes), tree.scratch
+    for k in range(count):
+        degree[k] = nodes[k].arc = nodes[k].parent = 0
+    for arc in range(count - 1):
+        ends = tree.arcs[arc].ends
+        source, sink = ends[SOURCE], np.uint32(tree.sources + ends[SINK])
+        _link(tree, source, sink, np.uint32(arc), 1)
+        _link(tree, sink, source, np.uint32(arc), 1)
     leaves = 0
-    for node in range(nodes):
-        order[leaves] = node
-        leaves += degree[node] == 1
-    for k in range(nodes - 1):
+    for k in range(count):
+        order[np.uint64(leaves)] = k
+        leaves += degree[k] == 1
+    for k in range(count - 1):
         child = order[k]
-        arc = tree.arc[child]
-        tree.parent[child] = parent = np.uint32(ends[0, arc] + sources + ends[1, arc] - child)
-        tree.arc[parent] ^= arc
-        degree[parent] -= 1
-        order[min(leaves, nodes - 1)] = parent
+        parent = nodes[child].parent
+        _link(tree, parent, child, nodes[child].arc, -1)
+        order[np.uint64(leaves)] = parent
         leaves += degree[parent] == 1
-    root = order[-1]
-    tree.parent[root], tree.arc[root] = root, nodes - 1
+    root = order[count - 1]
+    nodes[root].parent, nodes[root].arc = root, count - 1
+
+
+@leaf
+def _link(tree: Tree, node: Int, neighbour: Int, arc: Int, change: int) -> None:
+    """Give the node an arc, or take it away."""
+    tree.scratch[node] += change
+    tree.nodes[node].arc ^= arc
+    tree.nodes[node].parent ^= neighbour
 
 
 @leaf
 def _mark_subtrees(tree: Tree, order: np.ndarray) -> None:
-    for page in tree.below:
-        for word in range(len(page)):
-            page[word] = 0
-    for node in range(len(order)):
-        tree.below[word_of(node, tree.arc[node])] = 1 << node % 32
-    for page in tree.below:
-        for child in order[:-1]:
-            toggle(page, tree.arc[tree.parent[child]], tree.arc[child])
+    nodes, count = tree.nodes, len(tree.nodes)
+    for word in range(count * tree.row_words):
+        tree.below[word] = 0
+    for k in range(count):
+        node = np.uint32(k)
+        tree.below[word_of(tree, node, nodes[node].arc)] = 1 << node % 32
+    for k in range(count - 1):
+        child = nodes[order[k]]
+        toggle_row(tree, nodes[child.parent].arc, child.arc)
 
 
 @leaf
-def settle(tree: Tree, x: np.ndarray, y: np.ndarray) -> None:
+def settle(tree: Tree, x: np.ndarray, y: np.ndarray, potential: np.ndarray) -> None:
     """Work out the exact potentials: each is the rise from an ancestor, ever nearer the root."""
-    nodes, ancestor, potential = len(tree.parent), tree.scratch, tree.potential
+    count, ancestor = len(tree.nodes), tree.scratch
     root = np.uint32(0)
-    for node in range(nodes):
-        arc, ancestor[node] = tree.arc[node], tree.parent[node]
-        if ancestor[node] == node:
-            root, potential[node] = ancestor[node], 0
+    for k in range(count):
+        ancestor[k] = tree.nodes[k].parent
+        if ancestor[k] == k:
+            root, potential[k] = ancestor[k], 0
         else:
-            cost = np.int64(distance(x, tree.ends[0, arc], y, tree.ends[1, arc]))
-            potential[node] = -cost if node < len(x) else cost
-    climbing = True
+            ends = tree.arcs[tree.nodes[k].arc].ends
+            cost = exact_cost(x[ends[SOURCE]], y[ends[SINK]])
+            potential[k] = -cost if k < len(x) else cost
+    climbing = count
     while climbing:
-        climbing = False
-        for node in range(nodes):
-            potential[node] += potential[ancestor[node]]
-            ancestor[node] = above = ancestor[ancestor[node]]
-            climbing |= above != root
-    roughen(tree)
+        climbing = 0
+        for k in range(count):
+            potential[k] += potential[ancestor[k]]
+            ancestor[k] = above = ancestor[ancestor[k]]
+            climbing += above != root
+    roughen(tree, potential)
 
 
 @leaf
-def roughen(tree: Tree) -> None:
-    for node in range(len(tree.parent)):
-        tree.rough_potential[node] = tree.potential[node] >> ROUGH_SHIFT
+def roughen(tree: Tree, potential: np.ndarray) -> None:
+    for node in range(len(tree.nodes)):
+        tree.rough_potential[node] = min(max(potential[node] >> ROUGH_SHIFT, -_CLIP), _CLIP)
