@@ -49,7 +49,8 @@ def landing(recent: Sequence[Readings], room_c: float, cooling_per_s: float) -> 
 
 
 def cooling_c_per_s(recent: Sequence[Readings]) -> float:
-    """How fast the sentinels fell before the hand came."""
+    """How fast the sentinels fell before the hand came. A request that lost them all is skipped."""
+    recent = [request for request in recent if np.isfinite(sentinels_c(request)).any()]
     means_c = np.nanmean([sentinels_c(request) for request in recent], axis=1)
     lowest = int(np.argmin(means_c))
     fell_s = recent[lowest].seconds[-1] - recent[0].seconds[-1]

@@ -110,7 +110,8 @@ class PlateWatch:
         """A board cools so slowly that, by a free sensor's measure, it would seem to be touched."""
         excess_c = sentinels_c(request) - room_c
         fallen_back = request.seconds[-1] - self._quiet_since_s > _FALLEN_BACK_S
-        if fallen_back and not is_cool(excess_c, FREE_COOLING_PER_S):
+        warm = np.isfinite(excess_c).any() and not is_cool(excess_c, FREE_COOLING_PER_S)
+        if fallen_back and warm:
             seen_per_s = cooling_c_per_s(self._recent) / float(np.nanmean(excess_c))
             seen_per_s = min(_KEPT_COOLING * seen_per_s, FREE_COOLING_PER_S)
             self._cooling_per_s += _LEARNED_SHARE * (seen_per_s - self._cooling_per_s)
