@@ -22,6 +22,10 @@ _MODULES = {
 }
 
 
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
+
+
 def __getattr__(name: str) -> object:
     # Loaded on first use: numba takes longer to import than most commands take to run.
     if name in _MODULES:

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 from typing import Any
 
 import click
@@ -36,6 +37,9 @@ class Failure(click.ClickException):
 
 class _Main(LazyGroup):
     def invoke(self, ctx: click.Context) -> Any:
+        # NumPy reads this as it loads. On matrices as small as ours its threads only wait for one
+        # another, and on a busy machine that makes an evaluation several times slower.
+        os.environ.setdefault("OMP_NUM_THREADS", "1")
         try:
             return super().invoke(ctx)
         except BrokenPipeError:

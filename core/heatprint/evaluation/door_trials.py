@@ -17,7 +17,7 @@ from heatprint.recognition.attempt import Attempt, Probe, Verdict
 from heatprint.recognition.captures import Capture, Footage, Liveness, Unsuitable
 from heatprint.recognition.model import AnyMethod, Features, Model, Template, extract
 from heatprint.recognition.sensor import sensor_for
-from heatprint.support.processes import results_of
+from heatprint.support.processes import Progress, no_progress, results_of
 
 ENROLLED_CAPTURES = 3  # as many as a door asks for
 UNREADABLE = "unreadable"
@@ -98,6 +98,7 @@ def run_door_trial(
     people: Collection[str] | None = None,
     extracted: Extracted | None = None,
     on_all_cores: bool = False,
+    progress: Progress = no_progress,
 ) -> DoorTrial:
     """Enroll these people, or everyone, and present all of their other captures.
 
@@ -109,10 +110,11 @@ def run_door_trial(
     hands = enrolled_hands(study, method, enrollment, features)
     if not hands:
         raise NobodyEnrolled("nobody could be enrolled: no first visit shows a bare, live hand")
-    folds = results_of(list(_stranger_jobs(method, hands, enrollment, features)), on_all_cores)
+    jobs = list(_stranger_jobs(method, hands, enrollment, features))
+    folds = progress(results_of(jobs, on_all_cores), "Trying strangers", len(jobs))
     model, templates = _enrolled(method, hands)
     strangers = [one for fold in folds for one in fold]
-    return _trial(study, files, features, model, templates, strangers, on_all_cores)
+    return _trial(study, files, features, model, templates, strangers, on_all_cores, progress)
 
 
 def run_newcomer_trial(
@@ -146,6 +148,7 @@ def _trial(
     templates: dict[str, Template],
     strangers: list[StrangerTry],
     on_all_cores: bool = False,
+    progress: Progress = no_progress,
 ) -> DoorTrial:
     enrollment = plan_enrollment(files)
     attacks = [file for file in files if file.attack and file.person in templates]
@@ -154,7 +157,8 @@ def _trial(
         partial(_tries, own, {f: features[f] for f in own.files}, model, templates.get(person))
         for person, own in ((person, study.only(own)) for person, own in presented)
     ]
-    tries = [one for own in results_of(jobs, on_all_cores) for one in own]
+    by_person = progress(results_of(jobs, on_all_cores), "Trying owners and attacks", len(jobs))
+    tries = [one for own in by_person for one in own]
     return DoorTrial(
         enrollment,
         model,

@@ -84,7 +84,7 @@ class Evaluation:
 
 
 def evaluate_study(
-    folder: Path,
+    folder: Path | str,
     draws: int = 100,
     seed: int = 0,
     mm_per_pixel: float | None = None,
@@ -94,7 +94,7 @@ def evaluate_study(
     threshold: float = DEFAULT_THRESHOLD,
 ) -> Evaluation:
     """Read a study, run every method through the protocols for its kind, and try it at a door."""
-    files = list_study(folder)
+    files = list_study(folder := Path(folder))
     many = len(files) > _FEW_FILES
     listed = Study(folder, files, mm_per_pixel, kelvin_per_count, unit)
     study, read = read_study(listed, progress, many)
@@ -109,7 +109,7 @@ def evaluate_study(
     many = many or len(protocols[0].rounds) > _FEW_DRAWS
     results, grid = _compare(COMPARED[kind], samples, protocols, many, progress)
     attacks = {entry: read[entry] for entry in study.files if entry.attack}
-    door = _door(study, COMPARED[kind][0], read, threshold, many)
+    door = _door(study, COMPARED[kind][0], read, threshold, many, progress)
     return Evaluation(kind, entries, samples, results, grid, strays, attacks, door)
 
 
@@ -119,10 +119,11 @@ def _door(
     read: dict[StudyFile, Sample],
     threshold: float,
     on_all_cores: bool,
+    progress: Progress,
 ) -> DoorResult | None:
     extracted = {entry: sample.under(method) for entry, sample in read.items()}
     try:
-        trial = run_door_trial(study, method, None, extracted, on_all_cores)
+        trial = run_door_trial(study, method, None, extracted, on_all_cores, progress)
     except NobodyEnrolled:
         return None
     return DoorResult(

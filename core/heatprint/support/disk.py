@@ -39,7 +39,11 @@ def write_private(path: Path, data: bytes) -> None:
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """Replace `path` atomically and durably with a file that only its owner can read."""
-    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    try:
+        descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    except OSError as error:
+        error.filename = str(path)  # the draft's name would mean nothing to the user
+        raise
     try:
         with os.fdopen(descriptor, "wb") as file:
             yield file
