@@ -154,7 +154,7 @@ class DoorChecks:
         return Finding("reader", "fault", f"sent {frame.bits} bits that are no card", fix)
 
     def _switches(self) -> int:
-        """Those that are active now. A status would not show an exit button that is held down."""
+        """The switches that are active now. `poll` would not show an exit button that is stuck."""
         flags = self._board.request(frames.POLL, bytes(struct.calcsize(frames.TAKEN)))[0]
         return flags & sum(frames.SWITCHES)
 

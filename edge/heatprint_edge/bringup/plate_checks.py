@@ -67,7 +67,7 @@ def _sensors(celsius: np.ndarray) -> Iterator[Finding]:
 
 
 def _multiplexers() -> Iterator[tuple[str, np.ndarray]]:
-    """Which each is, and the sensors that it serves: a column of tiles, and then its tiles."""
+    """Each multiplexer's name, and the sensors that it serves. A column precedes its tiles."""
     for column in (tile_columns := np.unique(_TILE_COLUMNS)):
         strip = column == _TILE_COLUMNS
         columns = f"columns {_COLUMNS[strip].min()} to {_COLUMNS[strip].max()}"
@@ -89,7 +89,11 @@ def _single_sensors(dead: np.ndarray) -> Finding:
 
 
 def _stuck_lines(celsius: np.ndarray) -> list[int]:
-    """Each sensor has an offset of its own, so addresses that read alike reach the same one."""
+    """The address lines that select nothing.
+
+    Each sensor has an offset of its own. So if two addresses that differ in one line nearly always
+    read alike, they reach the same sensor.
+    """
     by_address = np.full(1 << _ADDRESS_LINES, np.nan)
     by_address[_ADDRESSES] = celsius
     usual_c = {}  # by line: the difference between two sensors whose addresses differ only there

@@ -26,10 +26,10 @@ class Outcome:
 
 
 class Collector:
-    """It is told of the sensor and of the operator's choices, by one thread at a time.
+    """Turns what the sensor sees, and what the operator chooses, into cues and saved captures.
 
     With `queue`, a plate need not cool between tries, as it does not at a busy door. It always
-    must for the visit that enrolls.
+    must for the visit that enrolls. Only one thread at a time may use a collector.
     """
 
     def __init__(self, study: StudyFolder, settings: Settings, queue: bool = False) -> None:
@@ -48,7 +48,7 @@ class Collector:
 
     @property
     def series(self) -> Series | None:
-        """The one that the next capture belongs to."""
+        """The visit or the kind of attack that the next capture belongs to."""
         return self.sitting.current if self.sitting else None
 
     @property

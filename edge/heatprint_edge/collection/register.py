@@ -43,7 +43,7 @@ class Volunteer(msgspec.Struct):
 
 
 class Register(msgspec.Struct):
-    """It holds no name. Only the volunteers, and any list that the operator keeps, know those."""
+    """The volunteers by pseudonym. It holds no real name, so the operator keeps those apart."""
 
     version: Literal[1]
     sensor: Kind

@@ -14,7 +14,10 @@ _TURN_S = 0.05
 
 
 class Station(threading.Thread):
-    """Whoever else uses the collector must hold `lock`. It never releases the door's lock."""
+    """Feeds the collector, and shows its cues. Other threads must hold `lock` to use it.
+
+    The door stays locked throughout.
+    """
 
     def __init__(self, collector: Collector, settings: Settings) -> None:
         super().__init__(name="collecting", daemon=True)

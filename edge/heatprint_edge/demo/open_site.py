@@ -1,13 +1,10 @@
 """The demo's site left running, with its console, and visitors who come when they are called."""
 
-import inspect
 import queue
 import secrets
-import shlex
 import sys
 import threading
 import time
-from collections.abc import Callable
 from contextlib import ExitStack, suppress
 
 import click
@@ -21,6 +18,7 @@ from heatprint.wire.door_board import Prompt
 from heatprint_edge.demo.site import until
 from heatprint_edge.demo.stage import STRANGER, Stage
 from heatprint_edge.demo.terminal import EmulatedTerminal
+from heatprint_edge.emulators.typed_commands import Commands, obey
 
 _ACCOUNT = "admin"
 _LOOK_EVERY_S = 0.5
@@ -40,7 +38,7 @@ class OpenSite:
     def __init__(self, stage: Stage, cleanup: ExitStack) -> None:
         self._stage = stage
         self._terminals = {terminal.name: terminal for terminal in (stage.gate, stage.office)}
-        self._commands: dict[str, Callable[..., None]] = {
+        self._commands: Commands = {
             "visit": self._visit,
             "stranger": self._stranger,
             "cast": self._cast,
@@ -60,21 +58,12 @@ class OpenSite:
             try:
                 self._answer_enrollments()
                 if line:
-                    self._obey(line)
+                    obey(self._commands, line)
             except (HeatprintError, click.ClickException, ValueError) as error:
                 say(f"Error: {error}")
             line = ""
             with suppress(queue.Empty):
                 line = lines.get(timeout=_LOOK_EVERY_S)
-
-    def _obey(self, line: str) -> None:
-        name, *words = shlex.split(line)
-        try:
-            arguments = inspect.signature(self._commands[name]).bind(*words).args
-        except (KeyError, TypeError):
-            say(_HELP)
-        else:
-            self._commands[name](*arguments)
 
     def _visit(self, name: str, door: str = "gate") -> None:
         card = self._card_of(name)

@@ -29,12 +29,12 @@ class Now(NamedTuple):
 
 
 class Anchor(msgspec.Struct, frozen=True):
-    """One moment on both clocks."""
+    """The last time of day that was trusted, and what the monotonic clock said at that moment."""
 
     boot: str
     monotonic_s: float
     utc: float
-    exact: bool = True  # False: the power has since been off, so it was this time or later
+    exact: bool = True  # False after a power cut: `utc` is then only the earliest that it can be
 
     def carried_to(self, monotonic_s: float) -> float:
         return self.utc + monotonic_s - self.monotonic_s
@@ -85,10 +85,11 @@ class SiteClock:
     def _choose(
         self, monotonic_s: float, host_utc: float | None, system_utc: float
     ) -> float | None:
-        """The reading to follow, if there is one.
+        """Which clock's reading to trust, or None to go on carrying the anchor forward.
 
-        Time goes back only where two clocks agree, and the host alone does not move it forward
-        against both the system's clock and the time that has been carried on.
+        The host is trusted if another clock agrees with it. Alone, it may only move the time
+        forward, and not even that if the anchor and the system's clock agree with each other.
+        A battery clock is trusted after a power cut, unless it has gone backwards.
         """
         if not self.anchor:
             return host_utc

@@ -151,8 +151,11 @@ class Link:
             raise self._fault(_explain(error)) from error
 
     def _fits(self, reply: frames.SerialFrame, command: int) -> bool:
-        if reply.number != self._number or reply.command == frames.REFUSAL:
-            return bool(reply.number == self._number)
+        """Whether a frame answers the latest request. A refusal carries no MAC."""
+        if reply.number != self._number:
+            return False
+        if reply.command == frames.REFUSAL:
+            return True
         genuine = not self._session or reply.sealed_by(self._session)
         return genuine and reply.command == command | frames.REPLY
 

@@ -45,6 +45,7 @@ class _Bus(osdp.SerialChannel):  # type: ignore[misc]
         self._replies_to_go = 0
 
     def left_the_queue(self, event: object, status: int) -> None:
+        """libosdp calls this when it has put an event into a reply, or has dropped it."""
         if not isinstance(event, osdp.events.CardRead):
             return
         if status != osdp.CompletionStatus.Flushed:

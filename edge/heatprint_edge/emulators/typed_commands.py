@@ -34,8 +34,16 @@ def obey(commands: Commands, line: str) -> None:
     name, *words = shlex.split(line)
     if name not in commands:
         raise HeatprintError(f"the commands are {', '.join(commands)}")
+    signature = inspect.signature(commands[name])
     try:
-        inspect.signature(commands[name]).bind(*words)
+        signature.bind(*words)
     except TypeError:
-        raise HeatprintError("too few or too many words: see --help") from None
+        raise HeatprintError(f"type: {name} {_usage(signature)}".strip()) from None
     commands[name](*words)
+
+
+def _usage(signature: inspect.Signature) -> str:
+    return " ".join(
+        name.upper() if word.default is word.empty else f"[{name.upper()}]"
+        for name, word in signature.parameters.items()
+    )

@@ -136,7 +136,11 @@ class Case:
                 yield f"{file}: not in the custody log"
 
     def _place_draft(self) -> None:
-        """A file takes its name only once it is logged, so a power cut leaves both or neither."""
+        """Give the draft its name if the log's last entry is about it, and otherwise delete it.
+
+        A new file is written as a draft, logged, and then renamed. So after a power cut, a case
+        has both the file and its entry, or neither.
+        """
         if not (draft := self.folder / _DRAFT).exists():
             return
         for last in self.entries()[-1:]:

@@ -85,8 +85,10 @@ def _line(scores: np.ndarray, same: np.ndarray) -> tuple[float, float]:
 
 
 def _upper_bound(true: np.ndarray, false: np.ndarray) -> float:
-    """The empirical bound (ELUB): the longest odds at which acting on these log ratios still
-    beats ignoring them, had one more of each kind been misleading.
+    """The largest likelihood ratio that these log ratios bear out: the empirical bound, ELUB.
+
+    It is the highest threshold at which acting on the ratios still costs less than ignoring them,
+    even if one more true comparison and one more false one had been misleading.
     """
     odds = np.geomspace(1, len(false) + 1, 200)
     missed = (np.searchsorted(np.sort(true), np.log(odds)) + 1) / (len(true) + 1)

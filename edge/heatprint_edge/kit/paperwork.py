@@ -55,7 +55,7 @@ class Paperwork:
         }
 
     def particulars(self, *overrides: Mapping[str, Setting]) -> Particulars:
-        """The whole case's, as last noted, overridden by each of `overrides` in turn."""
+        """The particulars of the whole case, with each of `overrides` laid over them in turn."""
         return _merged(*self._notes.get(None, []), *overrides)
 
     def own_particulars(self, file: str) -> Particulars:
@@ -63,7 +63,7 @@ class Paperwork:
         return _merged(self.acquisitions[file].settings, *self._notes.get(file, []))
 
     def exhibits(self, overrides: Particulars | None = None) -> list[Exhibit]:
-        """Those that have not been withdrawn, in the order in which they were logged."""
+        """The exhibits that have not been withdrawn, in the order in which they were logged."""
         of_case, given = self.particulars().given(), overrides.given() if overrides else {}
         return [
             Exhibit(

@@ -109,10 +109,13 @@ class Outbox:
         return []
 
     def _front_of_lane(self, urgent: bool) -> list[QueuedEvent]:
-        """The host skips an event that was overtaken, so the database's always go first."""
+        """A lane's oldest events, which are those in the database if it has any.
+
+        The host takes an event for a repeat once it has a later one, so none may overtake another.
+        """
         if self._store.is_open:
             return self._store.oldest(urgent, EVENTS_A_BATCH) or self._unstored(urgent)
-        # It may hold older events under an earlier start's ids, so only this start's can go.
+        # The closed database may hold older events of an earlier start, so only this start's go.
         return self._unstored(urgent, only_id=self._lane_ids[urgent])
 
     def _unstored(self, urgent: bool, only_id: str | None = None) -> list[QueuedEvent]:

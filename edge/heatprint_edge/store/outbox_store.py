@@ -58,7 +58,10 @@ class OutboxStore:
         return self._sql is not None
 
     def add(self, events: Iterable[QueuedEvent], probe: bool = False) -> None:
-        """Commit these, and delete what is delivered. A `probe` writes even with nothing to do."""
+        """Commit these events, and delete those that have been delivered.
+
+        With `probe` it writes even if there is nothing to do, which shows whether the disk works.
+        """
         with self._connection() as sql:
             query = "DELETE FROM events WHERE urgent = ? AND id <= ?"
             sql.executemany(query, self._delivered_id.items())

@@ -91,7 +91,7 @@ class Replica:
 
     @property
     def orders_are_saved(self) -> bool:
-        """Whether they would still hold after a restart."""
+        """Whether the door's orders are on the disk, and so would still hold after a restart."""
         return self._saved_orders == self.orders
 
     @property

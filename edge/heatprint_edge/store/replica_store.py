@@ -101,7 +101,7 @@ class ReplicaStore:
         self.sql.executemany("REPLACE INTO staged VALUES (?, ?)", rows)
 
     def promote(self, page: Page) -> None:
-        """Make the pages that a transfer has staged the gallery, now that its last has come."""
+        """A transfer's last page has come, so move the members that it staged into the gallery."""
         if page.whole:
             self.sql.execute("DELETE FROM handles")
         else:
@@ -165,7 +165,7 @@ class ReplicaStore:
             raise database.Damaged("a tombstone in it is damaged")
 
     def _expected_checksum(self) -> int:
-        """Of all tombstones. It is a sum, so that a new one costs no reading of the others."""
+        """The stored checksum of all tombstones. It is a sum, so adding one reads no others."""
         stored = self.get("tombstones")
         return unpack(stored, int) if stored else self._checksum_of_all()
 

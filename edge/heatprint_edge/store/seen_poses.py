@@ -16,11 +16,11 @@ log = logging.getLogger(__name__)
 
 
 class SeenPosesFile:
-    """Mirrored, so that neither a full disk nor a damaged block lets a film be played again.
+    """Keeps the poses in mirrored files, which outlast a full disk and a damaged block.
 
     The latest poses have a small file of their own, so that nobody waits for the large one to be
-    written, and an SD card lasts. A worse fault is logged and shuts nobody out, since the random
-    cues still stop most films.
+    written, and an SD card lasts. If the files cannot be used, that is only logged, since the
+    random cues still stop most films.
     """
 
     def __init__(self, state: Path) -> None:

@@ -19,7 +19,9 @@ class Validity(msgspec.Struct, frozen=True):
     buried: Revision = Revision()  # how far the database had come, which shows a rollback
     barred: frozenset[str] = frozenset()  # people who are out, although the database has them
     rules: Rules | None = None  # newer than the database's
-    rule_narrowed: bool = False  # and only an unfinished transfer can tell whom that shuts out
+    # A group or a schedule was narrowed, and whom that shuts out is not known until the transfer
+    # that is under way has ended.
+    rule_narrowed: bool = False
     orders: DoorOrders = DoorOrders()
 
 
@@ -29,12 +31,15 @@ def is_complete(update: Update) -> bool:
 
 
 def is_self_contained(update: Update) -> bool:
-    """Whether it is complete without any page that came before it."""
+    """Whether the update makes the gallery current by itself, with no earlier page needed."""
     return is_complete(update) and (update.page is None or update.page.first)
 
 
 def with_narrowed_rules(validity: Validity, update: Update, store: ReplicaStore) -> Validity:
-    """Note a tombstone that names no member, and so may stand for a group or a schedule."""
+    """Note that a group or a schedule may have been narrowed.
+
+    That is what a tombstone of the kind "narrowed" can mean, if it names no stored member.
+    """
     narrowed = {one.about for one in store.unseen(update.tombstones) if one.kind == "narrowed"}
     if narrowed and not narrowed <= store.people():
         return replace(validity, rule_narrowed=True)
@@ -57,7 +62,7 @@ def with_withdrawals(validity: Validity, update: Update, store: ReplicaStore) ->
 
 
 def _still_admitted(whole_gallery: Page, store: ReplicaStore) -> set[str]:
-    """Those whose stored schedules allow no more than their new ones."""
+    """The people in a new gallery whose stored schedules still allow no more than they should."""
     return {
         new.person
         for new in whole_gallery.members
