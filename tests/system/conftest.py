@@ -1,10 +1,16 @@
 from contextlib import ExitStack
+from pathlib import Path
 from zlib import crc32
 
 import pytest
 
 from heatprint_edge.demo.site import Host
 from tests.system.doors import TIME_ZONE, Door
+
+
+def pytest_collection_modifyitems(items):
+    """These tests mostly wait. Started first, they do so while the others keep the cores busy."""
+    items.sort(key=lambda item: not item.path.is_relative_to(Path(__file__).parent))
 
 
 @pytest.fixture(scope="session")

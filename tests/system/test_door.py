@@ -75,7 +75,7 @@ def test_the_lock_the_switches_and_the_reader(new_door):
     assert board.prompts[-1] == Prompt.FAULT
 
 
-def test_schedules_holidays_and_expiry_follow_the_sites_clock(new_door, host):
+def test_schedules_holidays_and_expiry_follow_the_sites_clock(new_door, host, request):
     door = new_door()
     now = datetime.datetime.now(ZoneInfo(TIME_ZONE))
     near = [now + datetime.timedelta(hours=hours) for hours in (0, 1)]
@@ -90,7 +90,9 @@ def test_schedules_holidays_and_expiry_follow_the_sites_clock(new_door, host):
 
     prompts = [door.swipe(card) for card in (on, off, expired, early)]
     assert prompts == [Prompt.ACCEPTED, *[Prompt.REFUSED] * 3]
-    host.run("holidays", "add", *{f"{each:%Y-%m-%d}" for each in near})
+    holidays = {f"{each:%Y-%m-%d}" for each in near}
+    host.run("holidays", "add", *holidays)
+    request.addfinalizer(lambda: host.run("holidays", "remove", *holidays))  # the site is shared
     door.wait_until_ready()
     assert door.swipe(on) == Prompt.REFUSED
     assert door.door.unlocks == [5.0]

@@ -1,6 +1,7 @@
 """The plate's watch and the attempt, through the real driver on the emulator's own clock."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -38,11 +39,25 @@ def model():
     return Model.fit(RISE, [[RISE.extract(record(thing, rng))] for thing in things])
 
 
+@pytest.fixture(scope="module")
+def template_on(model):
+    """The owner's template from a plate with these settings, which is enrolled only once."""
+
+    @cache
+    def enrolled(settings):
+        rng = np.random.default_rng(1)
+        with doorway(settings) as door:
+            captures = [door.capture(hand(OWNER, Visit.random(rng))) for _ in range(3)]
+        return model.template(list(map(RISE.extract, captures)))
+
+    return enrolled
+
+
 @pytest.fixture
-def attempt(door, touch, model):
-    references = [RISE.extract(door.capture(touch(OWNER))) for _ in range(3)]
-    door.rest()
-    return lambda thing: door.attempt(thing, model, [model.template(references)])[0]
+def attempt(door, model, template_on):
+    template = template_on(door.emulator.simulated.settings)
+    door.wait(door.round_s)
+    return lambda thing: door.attempt(thing, model, [template])[0]
 
 
 def test_a_touch_is_one_presentation_from_landing_to_lift(door, touch):

@@ -44,7 +44,7 @@ def small_reserve(monkeypatch):
 def damage(path, rng):
     """Mostly one flipped bit, where the file holds something."""
     data = bytearray(path.read_bytes())
-    at = rng.choice([at for at, byte in enumerate(data) if byte])
+    at = int(rng.choice(np.flatnonzero(data)))
     match rng.choice(["bit"] * 5 + ["header", "junk", "cut", "empty"]):
         case "bit":
             data[at] ^= 1 << rng.randrange(8)
