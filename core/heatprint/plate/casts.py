@@ -34,24 +34,31 @@ class PatternShare(NamedTuple):
     error: float
 
 
-def pattern_evidence(probe: RiseMap, template: PlateTemplate, parameters: PlateParameters) -> float:
+def pattern_evidence(
+    probe: RiseMap, template: PlateTemplate, parameters: PlateParameters, early: bool = False
+) -> float:
     """The log-likelihood ratio of the owner's hand to a cast, from two normal shares.
 
     A template's pattern is never quite free of contact, which a cast shows too. More slips through
-    on a board, where contact hardly changes a sensor's speed. And whatever is stronger than skin's
-    own pattern could be must be contact.
+    on a board, where contact hardly changes a sensor's speed, and the fainter the pattern, the more
+    of it that is. Whatever is stronger than skin's own pattern could be must be contact too.
+
+    If much of it may be contact, an `early` look on heat alone finds nothing in the hand's favour.
+    The whole touch can then also be asked for its mottling.
     """
     tuning, strength_c = parameters.liveness, _strength_c(template, parameters)
     if strength_c < tuning.weakest_pattern_c:
         return 0.0
     share, error = pattern_share(probe, template, register(probe, template, parameters))
     too_strong = 1 - (tuning.strongest_pattern_c / strength_c) ** 2
-    when_free, on_board = tuning.cast_shares
-    on_board = on_board if template.knows_creep else tuning.old_cast_share
-    of_cast = on_board + (probe.free or 0.0) * (when_free - on_board)
+    on_board = float(np.interp(strength_c, tuning.board_patterns_c, tuning.board_cast_shares))
+    on_board = on_board if template.knows_creep else max(on_board, tuning.old_cast_share)
+    of_cast = on_board + (probe.free or 0.0) * (tuning.free_cast_share - on_board)
     of_cast = min(max(of_cast, too_strong), tuning.owner_share)
     variance = error**2 + tuning.share_spread**2
-    return float(((share - of_cast) ** 2 - (share - tuning.owner_share) ** 2) / (2 * variance))
+    evidence = float((share - of_cast) ** 2 - (share - tuning.owner_share) ** 2) / (2 * variance)
+    must_wait = early and not probe.pulse_sensor and of_cast > tuning.early_cast_share
+    return float(min(evidence, 0.0) if must_wait else evidence)
 
 
 def has_pattern(template: PlateTemplate, parameters: PlateParameters) -> bool:

@@ -44,8 +44,10 @@ def touch_checks(probe: RiseMap, parameters: PlateParameters) -> Checks:
     return {name: 0.0 if ok else RULED_OUT for name, ok in passed.items()}
 
 
-def pattern_check(probe: RiseMap, template: PlateTemplate, parameters: PlateParameters) -> Checks:
-    return {"pattern": max(pattern_evidence(probe, template, parameters), RULED_OUT)}
+def pattern_check(
+    probe: RiseMap, template: PlateTemplate, early: bool, parameters: PlateParameters
+) -> Checks:
+    return {"pattern": max(pattern_evidence(probe, template, parameters, early), RULED_OUT)}
 
 
 def pulse_check(

@@ -150,7 +150,10 @@ class LivenessParameters(_Group, frozen=True):
     weakest_pattern_c: float = 0.27  # less is what an evenly warm cast leaves (simulator)
     strongest_pattern_c: float = 0.85  # the standard deviation of a palm's warmth (physics)
     owner_share: float = 0.9  # of their template's pattern that an owner shows (simulator)
-    cast_shares: tuple[float, float] = (-0.1, 0.1)  # at free sensors, and on a board (simulator)
+    free_cast_share: float = -0.1  # that a cast shows, at sensors that hang free (simulator)
+    board_patterns_c: tuple[float, ...] = (0.35, 0.45, 0.63)  # a template's strength (simulator)
+    board_cast_shares: tuple[float, ...] = (0.85, 0.55, 0.1)  # on a board, for each (simulator)
+    early_cast_share: float = 0.42  # above this, heat alone waits for the whole touch (simulator)
     old_cast_share: float = 0.4  # on a board, against a template made by 0.2.0 (simulator)
     share_spread: float = 0.1  # of each of those, beyond the fit's own error (simulator)
     # Evidence is the natural logarithm of a likelihood ratio, of a living hand to a fake.
