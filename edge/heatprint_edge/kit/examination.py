@@ -9,6 +9,7 @@ import msgspec
 from heatprint import __version__
 from heatprint.errors import HeatprintError
 from heatprint.gallery import Gallery
+from heatprint.recognition.captures import Unsuitable
 from heatprint.recognition.scores import Score, ScoreBasis
 from heatprint_edge.kit.case import Case
 from heatprint_edge.kit.comparison import OutlineComparison, compare
@@ -146,7 +147,9 @@ def _finding(
     real = exhibit.origin in ("camera", "file") and not gallery.simulated
     ratios = validation.ratios if validation and real else None
     found = gallery.search(seen.probe, top)
-    first = gallery.templates[found.candidates[0][0]] if found.candidates else None
+    comparison = None
+    if not isinstance(seen.probe, Unsuitable):
+        comparison = compare(seen.probe, gallery.templates[found.candidates[0][0]])
     return ExhibitFinding(
         exhibit,
         found.outcome,
@@ -155,7 +158,7 @@ def _finding(
         prints=seen.prints,
         quality=seen.quality,
         age=seen.age,
-        comparison=compare(seen.probe, first) if first else None,
+        comparison=comparison,
         damaged_frames=seen.damaged_frames,
         warnings=seen.warnings,
     )
