@@ -134,7 +134,7 @@ def _entry(row: Row) -> Entry:
     number, utc, kind, what, door, terminal, person, detail, _ = row
     return {
         "number": number,
-        "time": datetime.fromtimestamp(utc, UTC).isoformat("T", "milliseconds"),
+        "time": _iso_time(utc),
         "kind": kind,
         "what": what,
         "door": door,
@@ -142,6 +142,13 @@ def _entry(row: Row) -> Entry:
         "person": person,
         **_details(detail),
     }
+
+
+def _iso_time(utc: float) -> str:
+    """ISO 8601, to the millisecond. msgspec writes it ten times as fast as `isoformat` does."""
+    text: str = msgspec.to_builtins(datetime.fromtimestamp(utc, UTC))
+    whole, _, fraction = text.removesuffix("Z").partition(".")
+    return f"{whole}.{fraction[:3] or '000'}+00:00"
 
 
 def _details(text: str) -> dict[str, Any]:

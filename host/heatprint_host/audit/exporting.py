@@ -40,7 +40,8 @@ def with_names(site: Site, entries: list[Entry]) -> list[Entry]:
 
 def local_time(entry: Entry, zone: ZoneInfo) -> str:
     """The entry's time on the site's clock, in the form that spreadsheets read as a time."""
-    return datetime.fromisoformat(entry["time"]).astimezone(zone).isoformat(" ")[:_TO_SECONDS]
+    text: str = msgspec.to_builtins(datetime.fromisoformat(entry["time"]).astimezone(zone))
+    return text[:_TO_SECONDS].replace("T", " ")
 
 
 def as_json_lines(pages: Iterable[list[Entry]]) -> Iterator[str]:
