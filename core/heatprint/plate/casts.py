@@ -53,7 +53,8 @@ def pattern_evidence(
     too_strong = 1 - (tuning.strongest_pattern_c / strength_c) ** 2
     on_board = float(np.interp(strength_c, tuning.board_patterns_c, tuning.board_cast_shares))
     on_board = on_board if template.knows_creep else max(on_board, tuning.old_cast_share)
-    of_cast = on_board + (probe.free or 0.0) * (tuning.free_cast_share - on_board)
+    free = 0.0 if template.on_a_board else probe.free or 0.0  # a hot cast can make a board seem so
+    of_cast = on_board + free * (tuning.free_cast_share - on_board)
     of_cast = min(max(of_cast, too_strong), tuning.owner_share)
     variance = error**2 + tuning.share_spread**2
     evidence = float((share - of_cast) ** 2 - (share - tuning.owner_share) ** 2) / (2 * variance)

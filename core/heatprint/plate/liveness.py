@@ -7,6 +7,7 @@ hand than from a fake. So 0 says nothing, and the evidence of independent checks
 |--------------|-----------------------------------------------------------------------|
 | `warming`    | Does the whole hand warm the plate, as an old print does not?         |
 | `unevenness` | Is it more than one even slab?                                        |
+| `mottling`   | Is it warmer in some places than its contact explains?                |
 | `pattern`    | Does it show the owner's pattern of warm and cool skin?               |
 | `pulse`      | Does the light at the pulse sensor beat as blood does?                |
 """

@@ -12,6 +12,7 @@ from heatprint.plate.registration import register, skin_contrast_c
 from heatprint.plate.rise import RiseMap
 from heatprint.plate.skin import skin_pattern
 from heatprint.plate.template import PlateTemplate, fit_knots
+from heatprint.plate.touch import MOSTLY_TIED
 
 _READ_PRECISION, _AMPLE_PRECISION = 5, 20  # a reading counts from the first, fully from the second
 _UNDER_HAND_RISE, _GROWTH_PRECISION = 0.6, 10  # about 37 after two scans, and 0 after one
@@ -81,6 +82,7 @@ def _fitted(
         seen,
         room_c,
         pulse_sensor=any(reference.pulse_sensor for reference in references),
+        on_a_board=all(one.free is not None and one.free < MOSTLY_TIED for one in references),
         knows_creep=all(reference.free is not None for reference in references),
     )
 

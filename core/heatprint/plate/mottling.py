@@ -34,7 +34,7 @@ def mottling_c(probe: RiseMap, parameters: PlateParameters) -> float | None:
         return None
     outside = (rise < parameters.rise.touched_rise).astype(float)
     rims = smoothed(outside), smoothed(outside, 4)
-    trends = np.vstack([ALONG_THE_HAND, COOLED_PARTS[1:], *rims, probe.age])
+    trends = np.vstack([ALONG_THE_HAND, COOLED_PARTS[1:], *rims, *_timings(probe)])
     level_and_lateness = [np.log(rise), probe.growth / rise]
     left = np.array(
         [v - Ridge.of(trends, _WEIGHT * inside, v).amounts() @ trends for v in level_and_lateness]
@@ -47,6 +47,12 @@ def mottling_c(probe: RiseMap, parameters: PlateParameters) -> float | None:
     error = abs(with_noise - variance) / np.sqrt(inside.sum())
     found_c, doubt_c = np.sqrt([variance, error]) * skin_contrast_c(probe.room_c, parameters)
     return float(found_c) if doubt_c < parameters.liveness.mottling_doubt_c else None
+
+
+def _timings(probe: RiseMap) -> list[np.ndarray]:
+    """When and how often each sensor was read, each scaled to about 1. No curve fits all times."""
+    age = probe.age.astype(float)
+    return [age, age**2, age**3 / 2, probe.growth_precision / 30, probe.precision / 100]
 
 
 def _at_one_age(probe: RiseMap, read: np.ndarray) -> np.ndarray:

@@ -34,6 +34,7 @@ class TouchParameters(_Group, frozen=True):
     usual_lags_s: tuple[float, float] = (0.45, 4.0)  # on a board, and hanging free (physics)
     usual_creep: float = 0.03  # in one time constant, as a share of the height (physics)
     greatest_tied_reach: float = 0.7  # of the way to the skin, for a sensor on a board (physics)
+    later_tied_reach: float = 0.8  # the same by a third scan, in a queue (physics)
     skin_c: float = 33.5  # a palm's usual temperature (physics)
     steepest_creep_per_s: float = 0.035  # that a board keeps up for a whole touch (physics)
     jump_s: float = 0.5  # by when a sensor on a board is well on its way (physics)
@@ -136,7 +137,7 @@ class LivenessParameters(_Group, frozen=True):
 
     least_unevenness: float = 0.012  # of the rise inside a hand; a slab has less (simulator)
     rise_per_growth: float = 2.3  # how contact moves them, on 1 - exp(-kt) near kt = 1 (physics)
-    rises_per_growth: tuple[float, float] = (1.0, 5.0)  # its range, free to board (physics)
+    rises_per_growth: tuple[float, float] = (1.0, 6.0)  # its range, free to board (physics)
     least_mottling_c: float = 0.25  # a cast shows about 0.1, and skin 0.5 (simulator)
     mottling_doubt_c: float = (
         0.38  # if noise alone may show this much, it is not judged (simulator)

@@ -121,7 +121,8 @@ def _prior(
     if (most := np.diff(bounds).max(initial=0)) >= _AMPLE_READINGS or not most:
         return _Prior()
     prior = _Prior(steepest_per_s=tuning.steepest_creep_per_s)
-    if free := excess_c.max() > tuning.greatest_tied_reach * (tuning.skin_c - room_c):
+    reach = tuning.later_tied_reach if most > 2 else tuning.greatest_tied_reach
+    if free := excess_c.max() > reach * (tuning.skin_c - room_c):
         prior = prior._replace(lags_s=(2 * tuning.tied_lag_s, np.inf))
     if most > 2:
         return prior
