@@ -129,8 +129,9 @@ def find(site: Site, who: str, revoked_too: bool = False, by_credential: bool = 
     terms = _terms_for(who) if by_credential else [blind_indexes.name_term(who)]
     blind_indexes.renew_stale(site)
     with site.reading() as tx:
-        by_term = (with_term(tx, term) for term in terms)
-        rows = records.rows_of(tx, [who]) or next(filter(None, by_term), ())
+        rows: Sequence[Row] = records.rows_of(tx, [who])
+        for term in terms:
+            rows = rows or with_term(tx, term)
         rows = [row for row in rows if revoked_too or row.status != "revoked"] or rows
         if not rows:
             raise NotFound(_nobody(who))
