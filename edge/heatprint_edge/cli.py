@@ -34,6 +34,14 @@ settings_option = click.option(
     callback=lambda _context, _option, path: load_settings(path, Settings),
 )
 
+page_port_option = click.option(
+    "--port",
+    type=click.IntRange(0, 65_535),
+    default=8571,
+    show_default=True,
+    help="The page's port.",
+)
+
 
 @click.group(cls=LazyGroup, package="heatprint_edge.commands", summaries=_SUMMARIES)
 def edge() -> None:

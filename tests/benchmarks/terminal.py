@@ -47,6 +47,7 @@ def _usual(kind, attempts, idle_s, starts):
         return {
             "people": PEOPLE,
             "ready_s": statistics.median(_start_s(door) for _ in range(starts)),
+            "ready_cpu_s": _cpu_s(door.daemon.pid),
             "idle_percent_of_a_core": _idle_percent(door, idle_s),
             **_endure(door, kind, attempts),
         }
@@ -58,6 +59,7 @@ def _large(people, backlog):
         door.host.daemon.stop()
         _fill_outbox(door.settings, backlog)
         figures = {"people": people, "backlog": backlog, "ready_s": _start_s(door)}
+        figures["ready_cpu_s"] = _cpu_s(door.daemon.pid)
         figures["idle_percent_of_a_core"] = _idle_percent(door, 5)
         door.door.swipe(people)
         figures["card_to_lamp_s"] = seconds_until(lambda: Prompt.PLACE_HAND in door.door.prompts)

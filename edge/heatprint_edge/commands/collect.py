@@ -1,22 +1,22 @@
 """`heatprint edge collect`."""
 
 import fcntl
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 
 import click
 
-from heatprint.cli.output import say, warn
+from heatprint.cli.output import say
 from heatprint.errors import Conflict, HeatprintError
 from heatprint.evaluation.door_trials import ENROLLED_CAPTURES
 from heatprint.support.disk import locked
-from heatprint_edge.cli import settings_option
+from heatprint_edge.cli import page_port_option, settings_option
 from heatprint_edge.collection.collector import Collector
 from heatprint_edge.collection.feedback import get_ready
 from heatprint_edge.collection.folder import StudyFolder
 from heatprint_edge.collection.page import collecting_app
 from heatprint_edge.collection.station import Station
-from heatprint_edge.pages.server import listen, serve
+from heatprint_edge.pages.server import listen, serve_until_interrupted
 from heatprint_edge.store.sole_use import sole_use
 from heatprint_edge.terminal.settings import Settings
 
@@ -32,7 +32,7 @@ from heatprint_edge.terminal.settings import Settings
 @click.option(
     "--queue", is_flag=True, help="After a first visit, do not wait for the plate to cool."
 )
-@click.option("--port", type=click.IntRange(0, 65_535), default=8571, help="The page's port.")
+@page_port_option
 @click.argument("folder", metavar="STUDY", type=click.Path(file_okay=False, path_type=Path))
 def collect(settings: Settings, folder: Path, captures: int, queue: bool, port: int) -> None:
     """Serve a page that collects STUDY from volunteers, or goes on with it. Ctrl-C ends it.
@@ -40,10 +40,6 @@ def collect(settings: Settings, folder: Path, captures: int, queue: bool, port: 
     Stop the daemon first. The page is served to this computer alone: from another, go through
     `ssh -L 8571:127.0.0.1:8571`.
     """
-
-    def announce(address: str) -> None:
-        warn(f"Open {address} and press Ctrl-C here when you are done.")
-
     with ExitStack() as cleanup:
         cleanup.enter_context(sole_use(settings.state))
         listener = cleanup.enter_context(listen(port))
@@ -57,13 +53,8 @@ def collect(settings: Settings, folder: Path, captures: int, queue: bool, port: 
         station = Station(Collector(study, settings, queue), settings)
         station.start()
         cleanup.callback(station.stop)
-        with suppress(KeyboardInterrupt):
-            serve(
-                collecting_app(station, captures),
-                listener,
-                announce,
-                lambda: not station.is_alive(),
-            )
+        app = collecting_app(station, captures)
+        serve_until_interrupted(app, listener, lambda: not station.is_alive())
         if not station.is_alive():
             raise HeatprintError("the collection stopped on a fault; every capture so far is saved")
     say(f"{folder}: {len(study.files_in('.'))} captures of {len(study.volunteers)} volunteers")

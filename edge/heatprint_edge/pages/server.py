@@ -3,11 +3,13 @@
 import secrets
 import socket
 from collections.abc import Callable
+from contextlib import suppress
 
 import msgspec
 import uvicorn
 from fastapi import FastAPI, Response
 
+from heatprint.cli.output import warn
 from heatprint.errors import Unavailable
 
 Announce = Callable[[str], None]  # is given the page's address
@@ -41,6 +43,18 @@ def serve(
 
     config = uvicorn.Config(outer, log_level="error", timeout_graceful_shutdown=2)
     UntilOver(config).run([listener])
+
+
+def serve_until_interrupted(
+    app: FastAPI, listener: socket.socket, is_over: Callable[[], bool] = lambda: False
+) -> None:
+    """`serve` for a command that does nothing else: it prints the address, and Ctrl-C ends it."""
+
+    def announce(address: str) -> None:
+        warn(f"Open {address} and press Ctrl-C here when you are done.")
+
+    with suppress(KeyboardInterrupt):
+        serve(app, listener, announce, is_over)
 
 
 def fresh(content: bytes, media_type: str) -> Response:
