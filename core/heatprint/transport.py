@@ -13,10 +13,12 @@ from numpy.typing import ArrayLike
 
 from heatprint.kernels.transport.ascent import ascend, separations
 from heatprint.kernels.transport.checks import FAULTS, first_fault
-from heatprint.kernels.transport.dual_bound import Frame, framed, quick_bounds
+from heatprint.kernels.transport.dual_bound import quick_bounds
 from heatprint.kernels.transport.dual_potentials import guess_potentials, ramps_of
+from heatprint.kernels.transport.frame import Frame, framed
 from heatprint.kernels.transport.slices import BLOCKS, block_sums, vector_bounds
 from heatprint.kernels.transport.solve import solve
+from heatprint.kernels.transport.vicinity import GROUP, vicinity_of
 
 MAX_POINTS = 20_000  # a pair takes about 4.5 bytes for each combination of points
 
@@ -25,7 +27,7 @@ _LINES = 8
 _ANGLES = np.pi * np.arange(_LINES) / _LINES
 _DIRECTIONS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)]) * np.sin(np.pi / (2 * _LINES))
 _LENGTH = _LINES * BLOCKS
-_BATCH = 64  # sets screened at once
+_FIRST_BATCH, _LARGEST_BATCH = 32, 512  # sets screened at once: few while the goal falls fast
 _PROMISING = 0.9  # a bound below this share of the goal may well lower it
 _SHORTFALL = 1.03  # a distance is seldom more than this times the bound where its ascent ended
 _NO_PLAN = np.empty((0, 3))
@@ -169,7 +171,9 @@ class _Search:
         self._probe, vector = (x, weights), bound_vector(x, weights)
         self._bounds = vector_bounds(vectors, vector)  # the best so far; NaN once solved
         self._frame = _frame(x, weights, self._bounds.min())
-        self._framed = framed(x, weights, self._frame)
+        x, self._shares = _in_groups(x, weights / weights.sum())
+        self._framed = framed(x, self._shares, self._frame)
+        self._vicinity = vicinity_of(self._framed)
         self._ramps = ramps_of(self._framed, self._frame, vector, _DIRECTIONS)
         self._apart = separations(self._framed)
         self._bias = np.zeros(len(x), np.float32)
@@ -198,8 +202,9 @@ class _Search:
         self._goal, self._waiting, self._near = goal, [], []
         order = np.flatnonzero(self._bounds <= goal)
         order = order[self._bounds[order].argsort()]
-        for start in range(0, len(order), _BATCH):
-            batch = order[start : start + _BATCH]
+        size = _FIRST_BATCH
+        while True:
+            batch, order, size = order[:size], order[size:], min(2 * size, _LARGEST_BATCH)
             if not len(batch := batch[self._bounds[batch] <= self._goal]):
                 break
             self._screen(batch)
@@ -209,7 +214,8 @@ class _Search:
     def _screen(self, batch: np.ndarray) -> None:
         potentials = guess_potentials(self._ramps, self._vectors, batch)
         sets = self._sets._replace(spans=self._sets.spans[batch])
-        quick = quick_bounds(self._framed, self._frame, potentials + self._bias, *sets, self._goal)
+        probe = self._vicinity, self._shares, self._frame
+        quick = quick_bounds(*probe, potentials, self._bias, *sets, self._goal)
         self._bounds[batch] = bounds = np.maximum(self._bounds[batch], quick)
         left = bounds <= self._goal
         for entry in zip(
@@ -228,6 +234,18 @@ class _Search:
                 insort(self._near, (bound, index))
                 if len(self._near) >= self._k:
                     self._goal = min(self._goal, _SHORTFALL * self._near[self._k - 1][0])
+
+
+def _in_groups(points: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The same set in the order of a k-d tree's leaves, the last filled with weightless copies."""
+    groups = -(-len(points) // GROUP)
+    if groups == 1:
+        return np.resize(points, (GROUP, 2)), np.append(weights, np.zeros(GROUP - len(points)))
+    order = points[:, np.ptp(points, axis=0).argmax()].argsort()
+    cut = groups // 2 * GROUP
+    halves = [_in_groups(points[half], weights[half]) for half in (order[:cut], order[cut:])]
+    points, weights = map(np.concatenate, zip(*halves, strict=True))
+    return points, weights
 
 
 def _frame(x: np.ndarray, weights: np.ndarray, least_distance: float) -> Frame:

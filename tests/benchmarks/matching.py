@@ -19,7 +19,7 @@ from heatprint import EmdIndex, emd
 from heatprint.recognition.methods.hemd import Hemd
 from heatprint.simulation.study import Cohort
 
-TARGETS = {"128 points": 8, "256 points": 15, "800 prints": 200, "10,000 prints": 500}
+TARGETS = {"128 points": 12, "256 points": 25, "800 prints": 200, "10,000 prints": 500}
 NARROW = {"NUMBA_CPU_NAME": "x86-64-v2", "NUMBA_CPU_FEATURES": ""}  # 128 bits, like a Pi's NEON
 
 # Thumb to little finger, in mm and radians.

@@ -197,3 +197,12 @@ def test_a_search_may_find_fewer_than_asked():
     assert EmdIndex([]).nearest([(0, 0)])[1].tolist() == []
     with pytest.raises(ValueError, match="k must"):
         index.nearest([(0, 0)], k=0)
+
+
+@pytest.mark.parametrize("count", [3, 24, 25, 200])
+def test_no_bound_shuts_out_a_shifted_copy_whose_bounds_are_all_tight(count):
+    rng = np.random.default_rng(count)
+    probe = outline(rng, count)
+    for shift in rng.normal(0, 0.3, (20, 2)):
+        within = emd(probe, probe + shift)
+        assert EmdIndex([probe + shift]).nearest(probe, within=within)[1].tolist() == [0]

@@ -12,8 +12,8 @@ import numpy as np
 
 from heatprint.kernels.jit import kernel, leaf
 from heatprint.kernels.transport.branchless import add
-from heatprint.kernels.transport.dual_bound import Frame, clipped, framed, mean_potential
 from heatprint.kernels.transport.dual_potentials import center
+from heatprint.kernels.transport.frame import Frame, clipped, framed
 
 _SCALE = 2.0**28  # the longest way in a frame, added to the largest potential, is below 8
 _ROUNDING = 1e-5  # of the frame's unit, for all that is done in float32
@@ -66,7 +66,7 @@ def ascend(
         excess[i], potentials[i] = 0, potentials[i] + bias[i]
     for _ in range(_ASCENTS):
         _find_lowest(lowest, lengths, potentials, keys, index_bits)
-        gain = mean_potential(other, lowest) - mean_potential(probe, keys)
+        gain = _mean_potential(other, lowest) - _mean_potential(probe, keys)
         bound = (gain / _SCALE - _ROUNDING) * frame.unit
         best = max(best, bound)
         if best > goal:
@@ -106,11 +106,21 @@ def _find_lowest(
     """The c-transform at each point, and its source. `keys` gets the probe's potentials."""
     for i in range(len(potentials)):
         keys[i] = np.int32(clipped(potentials[i]) * np.float32(_SCALE)) & ~index_bits | i
-    for j in range(len(lowest)):
-        least = np.int32(2**31 - 1)
+    for j in range(0, len(lowest), 2):  # two at a time, which share the loads and the loop's steps
+        k = min(j + 1, len(lowest) - 1)
+        least = next_least = np.int32(2**31 - 1)
         for i in range(len(potentials)):
             least = min(least, np.int32(keys[i] + lengths[j, i]))
-        lowest[j] = least
+            next_least = min(next_least, np.int32(keys[i] + lengths[k, i]))
+        lowest[j], lowest[k] = least, next_least
+
+
+@leaf
+def _mean_potential(rows: np.ndarray, potentials: np.ndarray) -> float:
+    total = 0.0
+    for j in range(len(potentials)):
+        total = add(total, np.float64(rows[2, j]) * potentials[j])
+    return total
 
 
 @leaf
@@ -122,11 +132,14 @@ def _length(probe: np.ndarray, i: int, x: np.float32, y: np.float32) -> np.float
 @leaf
 def _smoothed(apart: np.ndarray, excess: np.ndarray, rise: np.ndarray) -> float:
     """Spread each source's excess over its neighbours, as `rise`. Returns the bound's slope."""
-    slope = 1e-30
-    for k in range(len(rise)):
-        total = np.float32(0)
+    for i in range(len(rise)):
+        rise[i] = 0
+    for k in range(0, len(rise), 4):  # the probe has whole groups; this spares most of the writes
+        a, b, c, d = excess[k], excess[k + 1], excess[k + 2], excess[k + 3]
         for i in range(len(rise)):
-            total = add(total, apart[k, i] * excess[i])
-        rise[k] = -total
-        slope -= excess[k] * total
+            first = a * apart[k, i] + b * apart[k + 1, i]
+            rise[i] -= first + (c * apart[k + 2, i] + d * apart[k + 3, i])
+    slope = 1e-30
+    for i in range(len(rise)):
+        slope = add(slope, np.float64(excess[i] * rise[i]))
     return slope

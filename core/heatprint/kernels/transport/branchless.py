@@ -47,6 +47,19 @@ def add(_: Any, total: Any, term: Any) -> Any:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
+def add_bytes(_: Any, byte: Any, other: Any) -> Any:
+    """Their sum, or 255 if that is less."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        byte = ir.IntType(8)
+        kind = ir.FunctionType(byte, [byte, byte])
+        function = builder.module.declare_intrinsic("llvm.uadd.sat", [byte], kind)
+        return builder.call(function, arguments)
+
+    return types.uint8(types.uint8, types.uint8), build
+
+
+@intrinsic  # type: ignore[untyped-decorator]
 def prefetch(_: Any, address: Any) -> Any:
     """Start to bring the memory at an address into the cache. Any address is safe."""
 

@@ -12,12 +12,13 @@ from typing import NamedTuple
 import numpy as np
 
 from heatprint.kernels.jit import kernel, leaf
-from heatprint.kernels.transport.branchless import add
-from heatprint.kernels.transport.dual_bound import Frame, clipped
+from heatprint.kernels.transport.branchless import add, prefetch
+from heatprint.kernels.transport.frame import Frame, clipped
 from heatprint.kernels.transport.slices import BLOCKS
 
-_FULL_MOVE = 0.7  # a block that moves this share of the mean gets a slope of 1
-_STEEPEST = np.float32(0.96)  # as much as rough lengths can rely on
+_AT_ONCE = 16  # sets, whose tables fit the fastest cache
+_FULL_MOVE = 0.85  # a block that moves this share of the mean gets a slope of 1
+_STEEPEST = np.float32(0.85)  # any steeper, and points far away would decide the c-transform
 
 
 class Ramps(NamedTuple):
@@ -50,12 +51,13 @@ def ramps_of(probe: np.ndarray, frame: Frame, vector: np.ndarray, lines: np.ndar
 @kernel
 def guess_potentials(ramps: Ramps, vectors: np.ndarray, batch: np.ndarray) -> np.ndarray:
     """One row for each set of the batch."""
-    slopes = np.empty((len(ramps.vector), len(batch)), np.float32)
-    starts, scratch = np.empty(slopes.shape, np.float32), np.empty(len(batch), np.float32)
+    slopes = np.empty((len(ramps.vector), _AT_ONCE), np.float32)
+    starts, scratch = np.empty(slopes.shape, np.float32), np.empty(_AT_ONCE, np.float32)
     potentials = np.empty((len(batch), len(ramps.blocks)), np.float32)
-    _fill_slopes(slopes, ramps.vector, vectors, batch, scratch)
-    _fill_starts(starts, slopes, ramps.edges)
-    _fill_potentials(potentials, starts, slopes, ramps, scratch)
+    for first in range(0, len(batch), _AT_ONCE):
+        _fill_slopes(slopes, ramps.vector, vectors, batch[first:], scratch)
+        _fill_starts(starts, slopes, ramps.edges)
+        _fill_potentials(potentials[first : first + _AT_ONCE], starts, slopes, ramps, scratch)
     return potentials
 
 
@@ -63,17 +65,18 @@ def guess_potentials(ramps: Ramps, vectors: np.ndarray, batch: np.ndarray) -> np
 def _fill_slopes(
     slopes: np.ndarray, own: np.ndarray, vectors: np.ndarray, batch: np.ndarray, scales: np.ndarray
 ) -> None:
-    for row in range(len(batch)):
-        other, total = vectors[batch[row]], np.float32(1e-34)
+    for row in range(_AT_ONCE):
+        ahead = batch[min(row + 3, len(batch) - 1)]
+        for k in range(0, len(own), 16):  # a cache line holds 16 numbers
+            prefetch(vectors.ctypes.data + 4 * (ahead * len(own) + k))
+        other, total = vectors[batch[min(row, len(batch) - 1)]], np.float32(1e-34)
         for k in range(len(own)):
             total = add(total, abs(other[k] - own[k]))
         scales[row] = np.float32(len(own) / _FULL_MOVE) / total
-    for row in range(len(batch)):
-        other = vectors[batch[row]]
         for k in range(len(own)):
             slopes[k, row] = other[k]
     for k, place in enumerate(own):
-        for row in range(len(batch)):
+        for row in range(_AT_ONCE):
             slopes[k, row] = min(max((slopes[k, row] - place) * scales[row], -_STEEPEST), _STEEPEST)
 
 
@@ -81,11 +84,11 @@ def _fill_slopes(
 def _fill_starts(starts: np.ndarray, slopes: np.ndarray, edges: np.ndarray) -> None:
     """The ramp's value where each block starts."""
     for first in range(0, len(edges), BLOCKS):
-        for row in range(starts.shape[1]):
+        for row in range(_AT_ONCE):
             starts[first, row] = 0
         for k in range(first + 1, first + BLOCKS):
             width = edges[k] - edges[k - 1]
-            for row in range(starts.shape[1]):
+            for row in range(_AT_ONCE):
                 starts[k, row] = starts[k - 1, row] + width * slopes[k - 1, row]
 
 
@@ -94,15 +97,17 @@ def _fill_potentials(
     potentials: np.ndarray, starts: np.ndarray, slopes: np.ndarray, ramps: Ramps, sums: np.ndarray
 ) -> None:
     for i in range(len(ramps.blocks)):
-        for row in range(len(sums)):
+        for row in range(_AT_ONCE):
             sums[row] = 0
-        for line in range(ramps.blocks.shape[1]):
+        for line in range(0, ramps.blocks.shape[1], 2):
             k, depth = ramps.blocks[i, line], ramps.depths[i, line]
-            for row in range(len(sums)):
-                sums[row] += starts[k, row] + depth * slopes[k, row]
-        for row in range(len(sums)):
+            m, next_depth = ramps.blocks[i, line + 1], ramps.depths[i, line + 1]
+            for row in range(_AT_ONCE):
+                first = starts[k, row] + depth * slopes[k, row]
+                sums[row] += first + (starts[m, row] + next_depth * slopes[m, row])
+        for row in range(len(potentials)):
             potentials[row, i] = sums[row]
-    for row in range(len(sums)):
+    for row in range(len(potentials)):
         center(potentials[row])
 
 
