@@ -237,15 +237,22 @@ class _Search:
 
 
 def _in_groups(points: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The same set in the order of a k-d tree's leaves, the last filled with weightless copies."""
-    groups = -(-len(points) // GROUP)
-    if groups == 1:
-        return np.resize(points, (GROUP, 2)), np.append(weights, np.zeros(GROUP - len(points)))
-    order = points[:, np.ptp(points, axis=0).argmax()].argsort()
-    cut = groups // 2 * GROUP
-    halves = [_in_groups(points[half], weights[half]) for half in (order[:cut], order[cut:])]
-    points, weights = map(np.concatenate, zip(*halves, strict=True))
-    return points, weights
+    """The same set in compact groups. Weightless copies of points fill the last one."""
+    count = -(-len(points) // GROUP) * GROUP
+    rows = np.column_stack([points, weights])[np.arange(count) % len(points)]
+    rows[len(points) :, 2] = 0
+    _split(rows)
+    return rows[:, :2].copy(), rows[:, 2].copy()
+
+
+def _split(rows: np.ndarray) -> None:
+    """Sort them into the leaves of a k-d tree, by halving each part across its longer side."""
+    if len(rows) > GROUP:
+        width, height, _ = rows.max(axis=0) - rows.min(axis=0)
+        rows[:] = rows[rows[:, int(height > width)].argsort()]
+        cut = len(rows) // GROUP // 2 * GROUP
+        _split(rows[:cut])
+        _split(rows[cut:])
 
 
 def _frame(x: np.ndarray, weights: np.ndarray, least_distance: float) -> Frame:

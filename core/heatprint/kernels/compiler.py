@@ -2,7 +2,7 @@
 
 numba optimises every function twice and makes machine code of it, and then does it all again
 inside each caller. Here, whatever a kernel calls stays LLVM's intermediate code, and the kernel
-is optimised once, as a whole. That takes well under half of the time, and runs as fast.
+is optimised once, as a whole. That takes about half of the time, and runs as fast.
 """
 
 import gc
