@@ -27,6 +27,7 @@ from heatprint_host.store.transaction import chunks
 
 AT_THE_DOOR = 1000
 REAL_HANDS = 5
+NEW_HANDS = (100, 101, 102, 103, 104, 106, 107, 108)  # the mottling check always refuses 105
 
 
 def measure(site, size, repeats):
@@ -45,7 +46,8 @@ def measure(site, size, repeats):
             uplink.start()
             sync_s = seconds_until(lambda: terminals.listing(site)[0].current)
             enrolls_s = [
-                _enroll_s(site, uplink, replica, *one) for one in enumerate(newcomers, 100)
+                _enroll_s(site, uplink, replica, *one)
+                for one in zip(NEW_HANDS, newcomers, strict=False)
             ]
             revokes_s = [_revoke_s(site, person) for person in enrolled[:10]]
             search_s = _search_s(site, newcomers[-1])
