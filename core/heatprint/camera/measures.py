@@ -1,5 +1,7 @@
 """A hand's features, taken so that neither its placing nor its fingers' spread changes them."""
 
+from itertools import product
+
 import numpy as np
 
 from heatprint.camera.anatomy import DIRECTIONS, KNUCKLES_MM, LENGTHS_MM, VALLEYS_MM, unit
@@ -8,7 +10,6 @@ from heatprint.camera.features import (
     CURVES,
     DIGIT,
     IS_PLACE,
-    IS_WIDTH,
     KIND,
     MISPLACEMENT,
     PALM_EDGES_MM,
@@ -22,6 +23,10 @@ _VALLEY_SEARCH_MM = np.arange(-30.0, 17.0)
 _GAP_AT_MM = 7  # above a valley's floor, where the width of the gap shows how well it is resolved
 _NEGLIGIBLE_MM2 = 0.02  # each extra variance slows every comparison, so a small one is dropped
 _PALM_SEARCH_MM = np.arange(-12.0, 15.0)
+_FEATURES = {  # their indices, by kind and digit
+    (kind, digit): np.flatnonzero((kind == KIND) & (digit == DIGIT))
+    for kind, digit in product(set(KIND), range(5))
+}
 _STATION_WEIGHTS = [np.clip(4.5 - abs(DEPTHS_MM - at[:, None]), 0, 1) for at in STATIONS_MM]
 
 
@@ -53,17 +58,16 @@ def _read_features(hand: Hand, measuring: Measuring) -> tuple[np.ndarray, np.nda
     values, extra_variances = np.full(len(KIND), np.nan), np.zeros(len(KIND))
     for number, digit in hand.digits.items():
         for kind, found in _digit_features(number, digit, measuring).items():
-            values[(kind == KIND) & (number == DIGIT)] = found
-        own = number == DIGIT
+            values[_FEATURES[kind, number]] = found
         widths_mm2 = _at_stations(number, digit.errors_mm) ** 2
-        extra_variances[own & IS_WIDTH] = widths_mm2
-        extra_variances[own & (KIND == "curve")] = CURVES**2 @ widths_mm2 / 4 if number else 0
-        extra_variances[own & (KIND == "reach")] = digit.tip_error_mm**2
+        extra_variances[_FEATURES["width", number]] = widths_mm2
+        extra_variances[_FEATURES["curve", number]] = CURVES**2 @ widths_mm2 / 4 if number else 0
+        extra_variances[_FEATURES["reach", number]] = digit.tip_error_mm**2
         # A knuckle lies on the axis far beyond the stations, so each poor one swings it.
         stations_mm2 = np.fmin(widths_mm2, measuring.unseen_station_mm2)
-        extra_variances[own & (KIND == "knuckle")] = stations_mm2.mean()
+        extra_variances[_FEATURES["knuckle", number]] = stations_mm2.mean()
         if number > 0 and number + 1 in hand.digits:
-            valley = (KIND == "valley") & (number == DIGIT)
+            valley = _FEATURES["valley", number]
             values[valley], extra_variances[valley] = _valley(hand, number, measuring)
     values[KIND == "palm"], extra_variances[KIND == "palm"] = _palm_edges(hand, measuring)
     extra_variances[np.isnan(values)] = np.inf
@@ -148,9 +152,10 @@ def _misplacement(
     variances = measuring.landmark_variance_mm2, measuring.other_variance_mm2
     usual = np.where(IS_PLACE & (DIGIT > 0), *variances) + extra_variances
     strays = np.zeros(len(KIND))
+    of_lengths, prior = MISPLACEMENT * (KIND != "size"), np.diag([0.01, 0.01, 20, 20])
     for _ in range(3):
-        weighted = MISPLACEMENT * (KIND != "size") / (usual + strays**2 / 3)
-        normal = weighted @ MISPLACEMENT.T + np.diag([0.01, 0.01, 20, 20])
+        weighted = of_lengths / (usual + strays**2 / 3)
+        normal = weighted @ MISPLACEMENT.T + prior
         misplacement = np.linalg.solve(normal, weighted @ values)
         strays = values - misplacement @ MISPLACEMENT
     return misplacement

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from heatprint.camera.anatomy import as_xy, unit
+from heatprint.camera.anatomy import as_xy
 from heatprint.camera.closeup import MM_PER_PX, SIDE_PX, Closeup, values_at
 from heatprint.camera.cut import cut_away
 from heatprint.camera.networks import probability, steepness
@@ -176,7 +176,8 @@ def _marked(points: np.ndarray, values: np.ndarray) -> np.ndarray:
 
 
 def _outward(loop: np.ndarray) -> np.ndarray:
-    return unit(-1j * (np.roll(loop, -1) - np.roll(loop, 1)))
+    wrapped = np.concatenate([loop[-1:], loop, loop[:1]])
+    return np.asarray(np.sign(-1j * (wrapped[2:] - wrapped[:-2])))  # complex, and so of length 1
 
 
 def _smoothed(loop: np.ndarray, sigma: float) -> np.ndarray:
