@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from heatprint.camera import hands
 from heatprint.camera.features import DIGIT, KIND
 from heatprint.camera.hands import find_hands, poses_of_largest_hand
 from heatprint.camera.parameters import DEFAULTS, CameraParameters, Weighing
@@ -25,7 +26,7 @@ from heatprint.simulation import camera
 from heatprint.simulation.hands import Person, Visit
 from heatprint.simulation.study import Cohort
 from heatprint.support.packing import pack
-from heatprint.transport import bound_vector
+from heatprint.transport import bound_vector, emd
 from tests.core.reposing import Puppet, outlines, picture
 
 HEMD, POSED = method_named("hemd"), method_named("posed-hemd")
@@ -280,6 +281,33 @@ def test_hemd_lets_the_five_nearest_prints_vote():
     templates = [Prints([at(1)]), Prints([at(2), at(3), at(4)]), Prints([at(5), at(6), at(7)])]
     assert [owner for owner, _ in HEMD.searcher(None, templates)(at(0), 3)] == [1, 0, 2]
     assert HEMD.distances(None, at(0), templates) == pytest.approx([1, 2, 5])
+
+
+def test_hemd_compares_sizes_only_where_both_are_known_and_an_evaluation_names_as_a_search_does():
+    rng = np.random.default_rng(0)
+
+    def drawn():
+        points = rng.normal(size=(8, 2)).astype(np.float32)
+        return Print(points, [None, 40.0, 55.0][rng.integers(3)], bound_vector(points))
+
+    def distance(a, b):
+        return emd(a.points, b.points * (b.size_mm / a.size_mm if a.size_mm and b.size_mm else 1))
+
+    templates = [Prints([drawn() for _ in range(4)]) for _ in range(5)]
+    for probe in (drawn() for _ in range(20)):
+        distances, named = HEMD.compare(None, probe, templates)
+        least = [min(distance(probe, each) for each in own.references) for own in templates]
+        assert distances == pytest.approx(least, rel=1e-5)
+        assert named == HEMD.searcher(None, templates)(probe, 1)[0][0]
+
+
+def test_a_capture_is_searched_once_and_again_whenever_it_is_given_again(gallery, monkeypatch):
+    searches, search, footage = [], hands.propose_hands, shown(0, 5)
+    monkeypatch.setattr(hands, "propose_hands", lambda *given: searches.append(1) or search(*given))
+    Gallery().enroll("ada", footage)
+    assert gallery.verify("0", footage) and len(searches) == 2
+    footage.frames[:] = shown(1, 5).frames  # as a program that reuses its buffer does
+    assert not gallery.verify("0", footage)
 
 
 @settings(max_examples=30)
