@@ -91,11 +91,8 @@ def test_waiting_fails_until_the_door_confirms_even_if_the_command_is_run_again(
     rig.settle()
     front.stop()
     change = ("people", "change", "Ada", "--card", "2", "--wait")
-    for _ in range(2):
-        assert run(*change, "0.01", as_json=False) == (
-            1,
-            "Changed Ada. Pending: waiting for front.\n",
-        )
+    for done in ("Changed Ada.", "Ada is unchanged."):
+        assert run(*change, "0.01", as_json=False) == (1, f"{done} Pending: waiting for front.\n")
     front.start()
     assert run(*change)[0] == 0
     assert front.replica.by_card(1) is None
