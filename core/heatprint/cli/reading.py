@@ -34,7 +34,7 @@ unit_option = click.option(
     "--unit",
     type=click.Choice(["C", "F", "K", "relative"], case_sensitive=False),
     metavar="[C|F|K|relative]",
-    help="The unit of a grid, an array or a TIFF of degrees, where the file names none.",
+    help="The unit of a grid, an array or a TIFF of degrees. It overrides the file's own.",
 )
 
 

@@ -34,7 +34,7 @@ _ATTEMPT_S = 30.0  # far longer than a hand needs: only a stalled sensor gets he
 _STALE_S = 10.0
 _NOISE_S = 10.0  # a noisy reader cable is logged no more often than this
 
-BeginAttempt = Callable[[Model, Mapping[str, Sequence[Template]], float], Attempt]
+BeginAttempt = Callable[[Model, Mapping[str, Sequence[Template]], float, bool], Attempt]
 
 
 @dataclass(frozen=True)
@@ -90,6 +90,7 @@ class Entrance:
         self._noise_ends_s = float("-inf")
         self.state = EntryState.IDLE
         self.latest_threshold = 0.0  # of the attempt that began last
+        self.host_refreshes = False  # its templates, from the hands that came with a card
         self._turn: _Turn | None = None
         self._hand: int | None = None  # the presentation that is on the sensor
         self._hand_used = False  # one placement of a hand gets one decision
@@ -275,7 +276,8 @@ class Entrance:
         if not hands or not (model := self._gallery.model):
             return "not_enrolled"
         self.latest_threshold = turn.threshold
-        return self._begin_attempt(model, hands, turn.threshold)
+        refreshes = self.host_refreshes and turn.claim.means == "card"
+        return self._begin_attempt(model, hands, turn.threshold, refreshes)
 
     def _threshold(self, member: Member | None) -> float:
         return threshold_for(member, self._gallery, self._settings)

@@ -13,7 +13,6 @@ import msgspec
 from msgspec.structs import replace
 
 from heatprint.errors import HeatprintError
-from heatprint.recognition.attempt import Attempt
 from heatprint.support.systemd import Service
 from heatprint.wire.door_board import Card, DoorStatus, Input, Prompt
 from heatprint.wire.events import Alarm, Decision, Event, Release
@@ -50,14 +49,7 @@ class TerminalDaemon:
 
     def __init__(self, parts: Parts, service: Service) -> None:
         self._parts, self._service = parts, service
-        self._entrance = Entrance(
-            parts.settings.entry,
-            parts.replica,
-            parts.persistent.lockouts,
-            lambda model, candidates, threshold: Attempt(
-                model, candidates, threshold, refreshes=parts.uplink.host_refreshes
-            ),
-        )
+        self._entrance = Entrance(parts.settings.entry, parts.replica, parts.persistent.lockouts)
         self._monitor = DoorMonitor(parts.settings.door)
         self._keeper = LockKeeper(parts.settings.entry, parts.replica, parts.output.has_lock)
         self._lamp = Lamp()
@@ -108,6 +100,7 @@ class TerminalDaemon:
         enrollment = self._parts.uplink.enrollment
         enrolling = enrollment is not None and enrollment.prompt != "wait"
         ready, cool = not self._health.sensor_fault(), self._parts.sensing.device.cool
+        self._entrance.host_refreshes = self._parts.uplink.host_refreshes
         self._carry_out(self._entrance.tick(now, ready, enrolling, cool), now)
         for entry in door.inputs:
             effects = self._entrance.read(entry, now)

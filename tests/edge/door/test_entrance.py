@@ -39,17 +39,22 @@ class Roster(dict):
         return next((m for m in self.values() if typed in (m.typed_id, m.duress_id)), None)
 
 
+WHOLE_TOUCH_S = 9.5
+
+
 class NamedHands:
     """An attempt for which a capture is its owner's name. It decides once the hand is complete."""
 
-    def __init__(self, model, candidates, threshold):
-        self.candidates = candidates
+    def __init__(self, model, candidates, threshold, refreshes):
+        self.candidates, self.refreshes = candidates, refreshes
 
     def look(self, presentation):
         owner = presentation.capture
         if not presentation.complete:
             too_short = Verdict(False, None, "too_short", None, "not_checked")
             return too_short if presentation.lifted else None
+        if self.refreshes and presentation.held_s < WHOLE_TOUCH_S:
+            return None
         if owner in self.candidates:
             return Verdict(True, owner, None, Score(41.0, "prior"), "passed")
         return Verdict(False, None, "no_match", Score(3.0, "prior"), "passed")
@@ -204,6 +209,15 @@ def test_a_typed_id_can_be_corrected_and_is_forgotten_after_a_pause():
     door = Door(typed_ids=True)
     assert door.type("9*11#") + door.present("ana") == ["admit ana"]
     assert door.type("1") + door.wait(6) + door.type("1##") == ["unknown_id"]
+
+
+def test_only_a_hand_that_came_with_a_card_is_kept_waiting_for_a_refresh():
+    door = Door(typed_ids=True, hand_only=True)
+    door.entrance.host_refreshes = True
+    assert door.type("11#") + door.present("ana") == ["admit ana"]
+    assert door.present("ben") == ["admit ben"]
+    assert door.swipe(1) + door.touch("ana") + door.hold() == []
+    assert door.hold(WHOLE_TOUCH_S) == ["admit ana"]
 
 
 def test_duress_acts_like_the_real_id_and_raises_an_alarm():
