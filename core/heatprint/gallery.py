@@ -95,7 +95,9 @@ class Gallery:
         return f"<Gallery: {len(self)} enrolled, method {self.method and self.method.name}>"
 
     def __getstate__(self) -> dict[str, object]:
-        return {name: value for name, value in vars(self).items() if name not in _CACHES}
+        """Without the caches, and with nothing that a copy's enrollments could change here."""
+        state = {name: value for name, value in vars(self).items() if name not in _CACHES}
+        return state | {"_added": {person: list(own) for person, own in self._added.items()}}
 
     def enroll(
         self, person: str, *captures: Source | Iterable[Source], mm_per_pixel: float | None = None

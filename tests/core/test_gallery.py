@@ -87,6 +87,19 @@ def test_a_plate_gallery_is_pickled_before_and_after_it_has_enough_people_to_fit
     assert pickle.loads(pickle.dumps(plates)).identify(bo) == found
 
 
+@pytest.mark.parametrize("fitted", [False, True])
+def test_enrolling_in_a_copy_leaves_the_original_as_it_was(fitted):
+    original, stranger = Gallery(), COHORT.capture(1, 0)
+    original.enroll("ada", COHORT.capture(0, 0))
+    if fitted:
+        assert not original.verify("ada", stranger)
+    twin = copy.copy(original)
+    for person in ("ada", "bo"):
+        twin.enroll(person, stranger)
+    assert (original.people, twin.people) == (["ada"], ["ada", "bo"])
+    assert not original.verify("ada", stranger)
+
+
 def test_a_capture_with_no_hand_is_left_out_and_a_failed_call_changes_nothing():
     fresh, hand = Gallery(), COHORT.capture(0, 0)
     empty = np.random.default_rng(0).normal(22, 0.05, (120, 160))
