@@ -13,7 +13,7 @@ from heatprint.cli.probing import FileBatch, gallery_option
 from heatprint.cli.progress import progress
 from heatprint.cli.reading import read_and_warn, reading_options
 from heatprint.errors import HeatprintError
-from heatprint.evaluation.study import TABLE, attacks_in
+from heatprint.evaluation.study import PAPERWORK, attacks_in
 from heatprint.gallery import Gallery, check_name
 from heatprint.methods import BEST, METHODS, method_named
 from heatprint.recognition.advice import advised
@@ -78,7 +78,7 @@ def _contents(folder: Path) -> tuple[list[str], dict[str, str]]:
     for person in people:
         check_name(person.name)
     for stray in entries:
-        if not stray.is_dir() and stray.name.lower() != TABLE:
+        if not stray.is_dir() and stray.name.lower() not in PAPERWORK:
             warn(f"{stray}: left out, since it is in nobody's folder")
     owners = {str(file): person.name for person in people for file in files_under(person)}
     for attack in sorted(map(str, attacks_in(folder))):

@@ -15,7 +15,8 @@ from heatprint.recognition.captures import Capture
 from heatprint.recognition.sensor import sensor_for
 from heatprint.support.disk import files_under
 
-TABLE = "captures.csv"
+TABLE, REGISTER, CONSENT = "captures.csv", "volunteers.json", "consent.txt"
+PAPERWORK = (TABLE, REGISTER, CONSENT)  # the files that may lie beside a study's people
 ATTACKS = "attacks"  # a folder beside a person's visits, for fakes of their hand
 MAX_PEOPLE = 2_000
 MAX_FILES = 100_000

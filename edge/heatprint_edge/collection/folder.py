@@ -8,10 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from heatprint.errors import BadInput, Conflict, HeatprintError, NotFound
 from heatprint.evaluation.captures_table import plain_path, read_captures_table, usual_title
-from heatprint.evaluation.study import (
-    TABLE,
-    attack_by_place,
-)
+from heatprint.evaluation.study import CONSENT, REGISTER, TABLE, attack_by_place
 from heatprint.readers.recordings import save_capture
 from heatprint.recognition.captures import Capture, Kind
 from heatprint.support.disk import files_under, write_private
@@ -19,7 +16,6 @@ from heatprint.support.tables import BYTE_ORDER_MARK, as_csv_rows
 from heatprint.support.text import decode
 from heatprint_edge.collection.register import USUAL_CONSENT, Register, Volunteer
 
-REGISTER, CONSENT = "volunteers.json", "consent.txt"
 _TITLES = ("file", "attack", "simulated")
 
 # From the study's folder: VOLUNTEER/VISIT/N.npz or VOLUNTEER/attacks/KIND/N.npz.

@@ -155,6 +155,13 @@ def test_enroll_names_what_it_cannot_use_and_keeps_the_rest(here):
     assert set(Gallery.load(here / "new/folder/gallery").templates) == set(PEOPLE)
 
 
+def test_enroll_warns_of_a_stray_file_but_not_of_a_collections_paperwork(here):
+    for name in ("consent.txt", "volunteers.json", "stray.png"):
+        (here / "camera" / name).touch()
+    warnings = run("enroll", "--gallery", "camera.gallery", "camera").stderr.splitlines()
+    assert [line.split(":")[0] for line in warnings if "left out" in line] == ["camera/stray.png"]
+
+
 def test_enroll_extends_a_gallery_by_what_is_new(here):
     save(here / "camera" / "Bob" / "a" / "0.npz", CAMERA, 9, 0)
     shutil.copy("blank.png", here / "camera" / ANN)
