@@ -13,7 +13,8 @@ from heatprint.cli.probing import FileBatch, gallery_option
 from heatprint.cli.progress import progress
 from heatprint.cli.reading import read_and_warn, reading_options
 from heatprint.errors import HeatprintError
-from heatprint.evaluation.study import PAPERWORK, attacks_in
+from heatprint.evaluation.door_trials import plan_enrollment
+from heatprint.evaluation.study import PAPERWORK, attacks_in, list_study
 from heatprint.gallery import Gallery, check_name
 from heatprint.methods import BEST, METHODS, method_named
 from heatprint.recognition.advice import advised
@@ -40,12 +41,19 @@ class _Found(NamedTuple):
     type=click.Choice(list(METHODS), case_sensitive=False),
     help="Without it, the gallery's own, or the best for the kind of capture.",
 )
+@click.option(
+    "--first-visits",
+    is_flag=True,
+    help="Of a study, take only the visits that `evaluate` enrolls at its door.",
+)
 @reading_options
 @json_option
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
-def enroll(path: Path, method: str | None, as_json: bool, folder: Path, **reading: Any) -> None:
+def enroll(
+    path: Path, method: str | None, first_visits: bool, as_json: bool, folder: Path, **reading: Any
+) -> None:
     """Create or extend a gallery. FOLDER/<person>/ holds each person's files."""
-    people, owners = _contents(folder)
+    people, owners = _first_visits(folder) if first_visits else _contents(folder)
     path.parent.mkdir(parents=True, exist_ok=True)
     batch = FileBatch(as_json)
     with locked(path.parent):  # or one of two enrollments at once would be lost
@@ -85,6 +93,15 @@ def _contents(folder: Path) -> tuple[list[str], dict[str, str]]:
         warn(f"{attack}: left out, since the study marks it as an attack")
         del owners[attack]
     return [person.name for person in people], owners
+
+
+def _first_visits(study: Path) -> tuple[list[str], dict[str, str]]:
+    """`_contents` without the captures that `evaluate` tries, so that they can be tried again."""
+    references = plan_enrollment(list_study(study)).references
+    for person in references:
+        check_name(person)
+    owners = {str(study / one.file): person for person, own in references.items() for one in own}
+    return list(references), owners
 
 
 def _own_method(gallery: Gallery, asked: str | None) -> str:

@@ -201,6 +201,16 @@ def test_enroll_leaves_attacks_out_and_verify_takes_a_threshold(study, tmp_path)
     assert [run(*claim, points).exit_code for points in (30, 500, "nan")] == [0, 1, 2]
 
 
+def test_a_gallery_of_the_first_visits_gives_a_try_the_score_that_the_door_gave(study, tmp_path):
+    gallery = "--gallery", tmp_path / "gallery"
+    enrolled = json_lines(run("enroll", "--json", "--first-visits", *gallery, study.folder).stdout)
+    assert len(enrolled) == 8 and not any("visit-3" in line["file"] for line in enrolled)
+    tried, *_ = run_door_trial(study, method_named("rise")).owners
+    claim = "--as", tried.file.person, study.folder / tried.file.file
+    (verdict,) = json_lines(run("verify", "--json", *gallery, *claim).stdout)
+    assert verdict["score"] == pytest.approx(tried.points, abs=1e-3)
+
+
 def test_some_people_are_measured_alone_and_a_stranger_is_in_no_model(study):
     fits = []
 
