@@ -9,7 +9,7 @@ import zlib
 import cv2
 import numpy as np
 
-from heatprint.explanation.wording import NOTABLE_DEVIATIONS
+from heatprint.explanation.wording import NOTABLE_DEVIATIONS, outcome_of
 from heatprint.recognition.attempt import Verdict
 from heatprint.recognition.differences import Differences
 
@@ -32,8 +32,7 @@ def draw(verdict: Verdict, differences: Differences, threshold: float) -> bytes:
     if differences.spots:
         panels.append(_titled(_spots(levels, places, differences), "Where it differed"))
     if verdict.score:
-        outcome = "Accepted" if verdict.accepted else "Refused"
-        panels.append(_titled(_figures(verdict, differences, threshold), outcome))
+        panels.append(_titled(_figures(verdict, differences, threshold), outcome_of(verdict)))
     png = cv2.imencode(".png", np.hstack(panels))[1].tobytes()
     chunk = (len(_MARK) - len("tEXt")).to_bytes(4) + _MARK + zlib.crc32(_MARK).to_bytes(4)
     return png[:_PNG_HEADER_BYTES] + chunk + png[_PNG_HEADER_BYTES:]

@@ -19,23 +19,34 @@ def sentences(verdict: Verdict, differences: Differences, threshold: float) -> l
     if verdict.score is None:
         return [f"Refused. {meaning_of(verdict.reason)}", *advice_for(verdict.reason)]
     points = verdict.score.points
-    matched = points >= threshold
-    outcome = "Accepted." if verdict.accepted else "Refused."
+    matched, outcome = points >= threshold, outcome_of(verdict)
     # Rounded down, so that a near miss never reads as the threshold itself.
     match = f"with a score of {math.floor(points)} where {threshold:g} is needed"
-    lines = [f"{outcome} The hand {'matched' if matched else 'did not match'}, {match}."]
+    lines = [f"{outcome}. The hand {'matched' if matched else 'did not match'}, {match}."]
     if not matched:
         lines += where_it_differed(differences.spots)
     if matched or verdict.liveness != "passed":  # some checks are made only of a hand that matches
         lines += about_liveness(verdict)
     if verdict.accepted:
-        return lines
+        return lines + advice_for("not_live") * _ignored_its_cues(verdict)
     causes = likely_causes(differences)
     if causes and verdict.reason == "low_contrast":
         return lines + causes
     if causes and verdict.reason == "no_match" and is_near_miss(points, threshold):
         return lines + causes
     return lines + causes * (not matched) + advice_for(verdict.reason, points, threshold)
+
+
+def outcome_of(verdict: Verdict) -> str:
+    """A film from a door is told as the door judged it, which is stricter than `verify`."""
+    if not verdict.accepted:
+        return "Refused"
+    return "A door refuses it" if _ignored_its_cues(verdict) else "Accepted"
+
+
+def _ignored_its_cues(verdict: Verdict) -> bool:
+    """Whether a door asked the hand to move, and it did not."""
+    return verdict.liveness == "not_checked" and "on_cue" in verdict.liveness_checks
 
 
 def likely_causes(differences: Differences) -> list[str]:

@@ -15,7 +15,7 @@ from heatprint.plate.geometry import POSITIONS_MM
 from heatprint.readers import read_capture
 from heatprint.readers.recordings import save_capture
 from heatprint.recognition.advice import CAUSES, refusal_sentences
-from heatprint.recognition.captures import Footage
+from heatprint.recognition.captures import CueRecord, Footage
 from heatprint.simulation import camera, plate
 from heatprint.simulation.hands import Person, Visit
 from heatprint.simulation.study import Cohort
@@ -83,6 +83,14 @@ def test_the_other_hand_and_no_hand_are_explained(at_camera):
     frames = CAMERA.capture(0, 4).frames
     assert CAUSES["other_hand"] in words(at_camera, Footage(frames[..., ::-1].copy(), True))
     assert words(at_camera, Footage(0 * frames, True)) == "Refused. No hand was seen."
+
+
+def test_a_hand_that_a_door_asked_to_move_and_did_not_is_not_called_accepted(at_camera):
+    frames = CAMERA.capture(0, 4).frames
+    assert words(at_camera, Footage(frames, True)).startswith("Accepted. The hand matched")
+    said = words(at_camera, Footage(frames, True, cues=CueRecord((), False)))
+    assert said.startswith("A door refuses it. The hand matched")
+    assert "the fingers did not move" in said and "treat it as an attack" in said
 
 
 def test_a_papers_method_is_explained_without_places():
