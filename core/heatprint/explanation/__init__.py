@@ -39,6 +39,5 @@ def explain(
         points = [score.points for score in model.scores(probe.features, templates)]
         best = templates[points.index(max(points))]
         differences = sensor.differences(model, probe.capture, probe.features, best)
-    return Explanation(
-        verdict, sentences(verdict, differences, threshold), draw(verdict, differences, threshold)
-    )
+    png = draw(verdict, differences, threshold, capture.simulated)
+    return Explanation(verdict, sentences(verdict, differences, threshold), png)

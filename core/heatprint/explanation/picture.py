@@ -25,10 +25,11 @@ _FULL_EVIDENCE = 10.0  # and a liveness check's bar
 _AROUND_HAND = 0.75  # of the spots' extent is shown on each side of their middle
 
 
-def draw(verdict: Verdict, differences: Differences, threshold: float) -> bytes:
+def draw(verdict: Verdict, differences: Differences, threshold: float, simulated: bool) -> bytes:
     """A PNG of up to three panels, side by side."""
     levels, places = _framed(differences)
-    panels = [_titled(cv2.applyColorMap(levels, cv2.COLORMAP_INFERNO), "The capture")]
+    title = "Simulated capture" if simulated else "The capture"
+    panels = [_titled(cv2.applyColorMap(levels, cv2.COLORMAP_INFERNO), title)]
     if differences.spots:
         panels.append(_titled(_spots(levels, places, differences), "Where it differed"))
     if verdict.score:

@@ -93,6 +93,16 @@ def test_a_hand_that_a_door_asked_to_move_and_did_not_is_not_called_accepted(at_
     assert "the fingers did not move" in said and "treat it as an attack" in said
 
 
+def test_the_title_of_a_picture_says_that_its_hand_is_simulated(at_camera):
+    frames, templates = CAMERA.capture(0, 4).frames, [at_camera.template_of("ada")]
+    real, simulated = (
+        cv2.imdecode(np.frombuffer(explain(at_camera.model, each, templates).png, np.uint8), 1)
+        for each in (Footage(frames, True), Footage(frames, True, simulated=True))
+    )
+    rows = np.flatnonzero((real != simulated).any(axis=(1, 2)))
+    assert len(rows) and rows.max() < 50
+
+
 def test_a_papers_method_is_explained_without_places():
     assert "differed" not in words(enrolled(CAMERA, "hemd"), CAMERA.capture(1, 0))
 
