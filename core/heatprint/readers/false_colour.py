@@ -5,16 +5,18 @@ import numpy as np
 
 from heatprint.errors import HeatprintError
 from heatprint.readers.palettes import palettes
+from heatprint.recognition.captures import Footage
 
 _SAMPLE = 1500  # pixels that choose the palette
 _FITS = 14.0  # the mean colour distance within which a picture follows a palette
 _STRAYS = 30.0  # the colour distance past which a pixel belongs to an overlay
 _SMALLEST_WITH_TEXT = 200  # pixels along the longer side
+_INVERTED = "it was taken as black-hot and inverted: if white is hot, warm and cold are swapped"
 # To luma and two colour differences. Colour counts for less, because JPEG blurs it.
 _PERCEIVED = np.array([[0.30, -0.10, 0.30], [0.59, -0.20, -0.25], [0.11, 0.30, -0.05]], np.float32)
 
 
-def warmth(rgb: np.ndarray) -> np.ndarray:
+def from_colours(rgb: np.ndarray) -> Footage:
     """Turn a picture's colours into levels from 0 to 255, higher where warmer."""
     if (rgb[..., :2] == rgb[..., 1:]).all():
         name, levels, strays = "grey", rgb[..., 0], np.zeros(rgb.shape[:2], bool)
@@ -26,7 +28,9 @@ def warmth(rgb: np.ndarray) -> np.ndarray:
     levels = levels.astype(np.float32)
     # Grey is drawn white-hot or black-hot, and OpenCV's rainbow runs from red to violet.
     reversible = name in ("grey", "opencv-rainbow")
-    return 255 - levels if reversible and _subject_is_low(levels) else levels
+    if not (reversible and _subject_is_low(levels)):
+        return Footage(levels[None], radiometric=False)
+    return Footage(255 - levels[None], radiometric=False, warnings=(_INVERTED,) * (name == "grey"))
 
 
 def _palette(rgb: np.ndarray) -> tuple[str, np.ndarray]:

@@ -26,9 +26,9 @@ def read_picture(data: bytes, stated: Stated) -> Footage:
         description = str(image.getexif().get(ExifTags.Base.ImageDescription, "")) if deep else ""
         pages = _pages(image) if deep else _colours(data)
     if not deep:
-        from heatprint.readers.false_colour import warmth
+        from heatprint.readers.false_colour import from_colours
 
-        return Footage(warmth(pages)[None], radiometric=False)
+        return from_colours(pages)
     if stated.unit or (floating and stated.kelvin_per_count is None):
         return _from_numbers(pages, description, stated)
     return from_counts(pages, stated)

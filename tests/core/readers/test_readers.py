@@ -135,6 +135,13 @@ def test_pictures_in_any_palette_lose_their_overlays(read, name, kind):
     assert correlation(footage, scene()) > 0.98
 
 
+def test_a_grey_picture_that_is_inverted_says_so(read):
+    white_hot, black_hot = read(picture(scene())), read(picture(255 - scene()))
+    assert np.array_equal(white_hot.frames, black_hot.frames)
+    assert white_hot.warnings == ()
+    assert "taken as black-hot" in black_hot.warnings[0]
+
+
 def test_a_colour_photograph_is_refused(read):
     patches = cv2.resize(RNG.integers(0, 256, (12, 16, 3), np.uint8), (320, 240))
     with pytest.raises(HeatprintError, match="no thermal palette"):
