@@ -123,6 +123,7 @@ IMAGE = np.full((120, 160), 22.0)
         (lambda g: g.identify(IMAGE.astype(str)), TypeError, "hold numbers"),
         (lambda g: g.identify(IMAGE[0]), HeatprintError, "rows, columns"),
         (lambda g: g.identify(np.ones((2, 44, 23))), HeatprintError, "need their times"),
+        (lambda g: g.identify((np.ones((44, 23)),) * 2), TypeError, r"arrays of \(scans, 44"),
         (lambda g: g.identify(IMAGE, top=0), HeatprintError, "top must be"),
         (lambda g: g.identify(IMAGE, mm_per_pixel=-1), HeatprintError, "positive"),
         (lambda g: g.verify(IMAGE, "p0"), TypeError, "person is named by a string"),

@@ -88,6 +88,10 @@ def _from_arrays(source: Any) -> Capture:
         }
         np.savez(file, **arrays)
         return read_arrays(file.getvalue())
+    if isinstance(source, tuple) and len(source) == 2:
+        raise TypeError(
+            f"a plate's (celsius, seconds) are two NumPy arrays of (scans, {SHAPE[0]}, {SHAPE[1]})"
+        )
     if not isinstance(source, np.ndarray):
         raise TypeError(
             "a capture is a path, a NumPy array of camera frames, or a plate's "
