@@ -59,6 +59,8 @@ def export(site: Site, out: Output, study: Path, **filters: Any) -> None:
     """Write them, with their owners' enrollments, as a study for `heatprint evaluate`."""
     check_new(study)
     count, hands = exporting.export(site, _chosen(site, **filters), study)
+    if hands < 2:
+        warn("`heatprint evaluate` needs the attempts of two hands or more, and this has one.")
     text = f"Wrote {count} attempts of {hands} hands to {study}."
     caution = "It is not encrypted, and no erasure reaches it: delete it when you have finished."
     out.done(f"{text}\n{caution}", attempts=count, hands=hands)

@@ -12,6 +12,7 @@ from heatprint.cli import main
 from heatprint.support.scratch import scratch_folder
 from heatprint_host.backup import backups
 from heatprint_host.biometrics import field_gallery
+from heatprint_host.biometrics.attempts import exporting
 from heatprint_host.keys import rotation
 from heatprint_host.keys.key_file import Keys
 from heatprint_host.people import removal
@@ -56,6 +57,13 @@ def test_an_export_replaces_an_earlier_one(host, tmp_path, monkeypatch):
     (tmp_path / "gallery").write_bytes(b"HEATSIGN old")
     assert host(f"export-gallery gallery --kit {KIT}").exit_code == 0
     assert (tmp_path / "gallery").read_bytes() == exported.data
+
+
+@pytest.mark.parametrize("hands", [1, 2])
+def test_a_study_of_one_hand_is_said_to_be_too_small_to_evaluate(host, monkeypatch, hands):
+    monkeypatch.setattr(exporting, "export", lambda *_: (4, hands))
+    result = host("attempts export study")
+    assert (result.exit_code, "two hands or more" in result.stderr) == (0, hands == 1)
 
 
 @pytest.mark.parametrize("options", ["", "--kit " + "a" * 64, f"--kit {KIT[:-1]}"])
