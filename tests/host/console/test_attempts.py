@@ -2,6 +2,8 @@
 
 from contextlib import closing
 
+from msgspec.structs import replace
+
 from heatprint_host.biometrics import refreshing
 from heatprint_host.biometrics.attempts import kept
 from tests.host.biometrics.test_attempts import ADA, BOTH, STRANGER, enrolled, hand_in, offer
@@ -28,3 +30,15 @@ def test_an_admin_sees_why_a_hand_was_refused_and_undoes_a_refresh(tmp_path):
         undone = admin.form(person, f"{person}/undo-refresh").send()
         assert "back as it was enrolled" in words(undone)
         assert refreshing.listing(site) == []
+
+
+def test_an_attempt_at_an_emulated_sensor_is_shown_as_simulated(tmp_path):
+    with closing(new_site(tmp_path, attempts=BOTH)) as site, ConsoleRig(site) as console:
+        real = offer(enrolled(site, "Ada", ADA), placement(STRANGER, 0), "reject")
+        hand_in(site, real, replace(real, simulated=True))
+        admin = console.client("alice")
+        marked = {
+            attempt.simulated: "the hand is simulated" in admin.read(f"/attempts/{attempt.id}")
+            for attempt in kept.listing(site)
+        }
+        assert marked == {False: False, True: True}
