@@ -75,8 +75,11 @@ def findings(door: DoorResult) -> list[str]:
     """What the figures mean for the site, in sentences."""
     figures, found = door.figures, []
     if played := len(door.decision_times_s):
-        tally = f"{len(_accepts_s(door))} of {played}"
-        found.append(f"Looking while the hand stays, a door accepted {tally} owners' tries.")
+        tally = f"{played} of the owners' {len(door.trial.owners)} tries"
+        found.append(
+            f"{tally} were also played to a door, which looks while the hand stays. "
+            f"It accepted {len(_accepts_s(door))}."
+        )
     if times_s := decision_quantiles_s(door):
         half_s, most_s = times_s
         found.append(f"Half of its accepts came within {half_s:g} s, and 90% within {most_s:g} s.")

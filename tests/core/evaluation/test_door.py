@@ -1,4 +1,5 @@
 import csv
+import shutil
 
 import msgspec
 import numpy as np
@@ -191,6 +192,13 @@ def test_attacks_are_no_tries_and_the_door_decides_as_verify_does(study, tmp_pat
     verdicts = [gallery.verify(o["person"], study.folder / o["file"], threshold=20) for o in owners]
     assert [f"{one.score.points:.4f}" for one in verdicts] == [row["score"] for row in owners]
     assert np.mean([not one.accepted for one in verdicts]) == door["frr"]
+
+
+def test_the_report_says_how_many_tries_were_not_played_to_the_door(study, tmp_path):
+    folder = shutil.copytree(study.folder, tmp_path / "study")
+    (folder / "person-1/visit-3/plate.npz").write_bytes(b"\0cut")
+    assert "3 of the owners' 4 tries were also played" in run("evaluate", folder).stdout
+    assert "at most about 0.1 of" in (tmp_path / "study-report/report.html").read_text()
 
 
 def test_enroll_leaves_attacks_out_and_verify_takes_a_threshold(study, tmp_path):
