@@ -19,7 +19,7 @@ from heatprint.plate.deformation import (
     WARMTH_PATCHES,
 )
 from heatprint.plate.geometry import POSITIONS_MM, smoothed
-from heatprint.plate.parameters import PlateParameters
+from heatprint.plate.parameters import LivenessParameters, PlateParameters
 from heatprint.plate.registration import Alignment, register, skin_contrast_c
 from heatprint.plate.ridge import Ridge
 from heatprint.plate.rise import RiseMap
@@ -35,31 +35,53 @@ class PatternShare(NamedTuple):
 
 
 def pattern_evidence(
-    probe: RiseMap, template: PlateTemplate, parameters: PlateParameters, early: bool = False
+    probe: RiseMap,
+    template: PlateTemplate,
+    parameters: PlateParameters,
+    early: bool = False,
+    mottled: bool = False,
 ) -> float:
     """The log-likelihood ratio of the owner's hand to a cast, from two normal shares.
 
-    A template's pattern is never quite free of contact, which a cast shows too. More slips through
-    on a board, where contact hardly changes a sensor's speed, and the fainter the pattern, the more
-    of it that is. Whatever is stronger than skin's own pattern could be must be contact too.
-
-    If much of it may be contact, an `early` look on heat alone finds nothing in the hand's favour.
-    The whole touch can then also be asked for its mottling.
+    If much of the pattern may be contact, an `early` look on heat alone finds nothing in the hand's
+    favour. The whole touch can then be asked for its mottling too. Once it has shown that it is
+    `mottled`, it is no evenly warm cast, and less of the pattern is asked of it.
     """
     tuning, strength_c = parameters.liveness, _strength_c(template, parameters)
     if strength_c < tuning.weakest_pattern_c:
         return 0.0
     share, error = pattern_share(probe, template, register(probe, template, parameters))
-    too_strong = 1 - (tuning.strongest_pattern_c / strength_c) ** 2
-    on_board = float(np.interp(strength_c, tuning.board_patterns_c, tuning.board_cast_shares))
-    on_board = on_board if template.knows_creep else max(on_board, tuning.old_cast_share)
-    free = 0.0 if template.on_a_board else probe.free or 0.0  # a hot cast can make a board seem so
-    of_cast = on_board + free * (tuning.free_cast_share - on_board)
-    of_cast = min(max(of_cast, too_strong), tuning.owner_share)
+    of_cast = _cast_share(probe, template, strength_c, mottled and not early, tuning)
     variance = error**2 + tuning.share_spread**2
     evidence = float((share - of_cast) ** 2 - (share - tuning.owner_share) ** 2) / (2 * variance)
     must_wait = early and not probe.pulse_sensor and of_cast > tuning.early_cast_share
     return float(min(evidence, 0.0) if must_wait else evidence)
+
+
+def _cast_share(
+    probe: RiseMap,
+    template: PlateTemplate,
+    strength_c: float,
+    mottled: bool,
+    tuning: LivenessParameters,
+) -> float:
+    """The share of the template's pattern that a cast would show, because it is really contact.
+
+    More contact slips into a pattern on a board, where it hardly changes a sensor's speed, and the
+    more evenly warm the owner's skin, the larger its share. Whatever is stronger than skin's own
+    pattern could be must be contact too.
+    """
+    known_c = template.mottling_c
+    mottling_c = tuning.mottling_per_strength * strength_c if known_c is None else known_c
+    on_board = float(np.interp(mottling_c, tuning.board_mottlings_c, tuning.board_cast_shares))
+    if mottled:
+        on_board = min(on_board, tuning.mottled_cast_share)
+    if not template.knows_creep:
+        on_board = max(on_board, tuning.old_cast_share)
+    free = 0.0 if template.on_a_board else probe.free or 0.0  # a hot cast can make a board seem so
+    share = on_board + free * (tuning.free_cast_share - on_board)
+    too_strong = 1 - (tuning.strongest_pattern_c / strength_c) ** 2
+    return min(max(share, too_strong), tuning.owner_share)
 
 
 def has_pattern(template: PlateTemplate, parameters: PlateParameters) -> bool:

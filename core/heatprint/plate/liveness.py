@@ -46,9 +46,16 @@ def touch_checks(probe: RiseMap, parameters: PlateParameters) -> Checks:
 
 
 def pattern_check(
-    probe: RiseMap, template: PlateTemplate, early: bool, parameters: PlateParameters
+    probe: RiseMap,
+    template: PlateTemplate,
+    earlier: Checks,
+    early: bool,
+    parameters: PlateParameters,
 ) -> Checks:
-    return {"pattern": max(pattern_evidence(probe, template, parameters, early), RULED_OUT)}
+    """`earlier` are the results of `touch_checks`."""
+    mottled = earlier.get("mottling", RULED_OUT) > RULED_OUT
+    evidence = pattern_evidence(probe, template, parameters, early, mottled)
+    return {"pattern": max(evidence, RULED_OUT)}
 
 
 def pulse_check(

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 
+import msgspec
 import numpy as np
 
 from heatprint.kernels.plate.spline import sample
 from heatprint.plate.deformation import HOME_MM
 from heatprint.plate.geometry import SENSORS, smoothed
+from heatprint.plate.mottling import mottling_c
 from heatprint.plate.parameters import PlateParameters
 from heatprint.plate.registration import register, skin_contrast_c
 from heatprint.plate.rise import RiseMap
@@ -37,7 +39,7 @@ def merge(references: Sequence[RiseMap], parameters: PlateParameters) -> PlateTe
         points_mm += HOME_MM - points_mm.mean(axis=0)
         gains /= np.sqrt((gains**2).mean(axis=0))
         template = _fitted(references, points_mm, gains, parameters)
-    return template
+    return msgspec.structs.replace(template, mottling_c=_mottling_c(references, parameters))
 
 
 def is_whole_touch(probe: RiseMap) -> bool:
@@ -85,6 +87,14 @@ def _fitted(
         on_a_board=all(one.free is not None and one.free < MOSTLY_TIED for one in references),
         knows_creep=all(reference.free is not None for reference in references),
     )
+
+
+def _mottling_c(references: Sequence[RiseMap], parameters: PlateParameters) -> float | None:
+    """The root mean square of what the references show. Only a board needs it."""
+    on_boards = (one for one in references if one.free is not None and one.free < MOSTLY_TIED)
+    found_c = [mottling_c(reference, parameters) for reference in on_boards]
+    squares = [one**2 for one in found_c if one is not None]
+    return float(np.sqrt(np.mean(squares))) if squares else None
 
 
 def _felt_room_c(reference: RiseMap, parameters: PlateParameters) -> float:

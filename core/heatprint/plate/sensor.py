@@ -54,7 +54,7 @@ class PlateSensor(Sensor[Recording]):
             rise, template = method.liveness_inputs(features, *model.open([best.template]))
             checks = dict(of_any_hand(rise, best.early))
             if best.matched or best.points >= _LIKENESS_POINTS:
-                checks |= pattern_check(rise, template, best.early, parameters)
+                checks |= pattern_check(rise, template, checks, best.early, parameters)
             if template.pulse_sensor and "pulse" not in checks:
                 return LivenessResult("failed", checks=checks, reason="no_pulse_sensor")
             margin = weigh(checks, best.early, parameters.liveness)

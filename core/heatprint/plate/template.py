@@ -21,6 +21,7 @@ class PlateTemplate(msgspec.Struct, frozen=True, eq=False):
     pulse_sensor: bool = False  # whether it was enrolled with one, and so is never let in without
     knows_creep: bool = False  # 0.2.0 took every plate for one of free sensors
     on_a_board: bool = False  # whether every reference may have come from one
+    mottling_c: float | None = None  # of the references, if any of them could show it
 
     @classmethod
     def of(

@@ -12,10 +12,10 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import asdict, replace
 
-from heatprint.plate.casts import has_pattern, pattern_evidence, pattern_share
+from heatprint.plate.casts import has_pattern, pattern_share
 from heatprint.plate.comparison import all_modes
 from heatprint.plate.deformation import pose_modes
-from heatprint.plate.liveness import touch_checks
+from heatprint.plate.liveness import pattern_check, touch_checks
 from heatprint.plate.merging import merge
 from heatprint.plate.parameters import DeformationParameters, PlateParameters
 from heatprint.plate.registration import Alignment, register
@@ -158,6 +158,5 @@ def _liveness(
 
 def _heat_evidence(claim: _Claim, parameters: PlateParameters) -> float:
     """The evidence of all the heat's checks, since any one of them may stop a fake."""
-    return pattern_evidence(*claim, parameters) + sum(
-        touch_checks(claim.probe, parameters).values()
-    )
+    checks = touch_checks(claim.probe, parameters)
+    return sum((checks | pattern_check(*claim, checks, False, parameters)).values())

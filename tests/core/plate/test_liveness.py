@@ -120,6 +120,28 @@ def test_heat_alone_refuses_a_cast_that_matches(without_pulse, rng, kind):
     assert all(v.score.points > 30 and v.liveness_checks["pattern"] < 0 for v in found)
 
 
+def test_evenly_warm_skin_passes_on_a_whole_touch_and_its_casts_do_not(rng):
+    people = [replace(person, vessels_c=0.35) for person in PEOPLE]
+
+    def touch(make, person):
+        visit = replace(Visit.random(rng), uneven_contact=0.3)
+        return record(make(person, visit), rng, 3, replace(BOARD, pulse=None))
+
+    def gelatin(person, visit):
+        return FAKES["gelatin"](person, visit, rng)
+
+    model, templates = enrolled([[touch(hand, person) for _ in range(3)] for person in people])
+    assert all(0.25 < template.mottling_c < 0.5 for template in model.open(templates))
+    owners, casts = (
+        sum(
+            judge(model, touch(make, person), [own]).liveness == "passed"
+            for person, own in 2 * [*zip(people, templates, strict=True)]
+        )
+        for make in (hand, gelatin)
+    )
+    assert owners >= 6 and casts == 0
+
+
 def test_only_the_pulse_refuses_a_cast_in_the_owners_pattern(with_pulse, rng):
     found = verdicts(with_pulse, lambda p: record(cast("patterned-gelatin", p, rng), rng, 2, BOARD))
     assert not any(verdict.accepted for verdict in found)
