@@ -136,6 +136,9 @@ def _hands_in(image: np.ndarray, parameters: CameraParameters) -> Iterator[Hand]
                 other = hand_at(image, proposal.frame.flipped(), parameters)
                 failures += not (hand or other)
                 hand = max(filter(None, (hand, other)), key=_worth, default=None)
+            if not hand and proposal.confidence >= finding.least_conclusive:
+                further = proposal.frame.moved(-1j * finding.hidden_knuckles_mm, 1)
+                hand = hand_at(image, further, parameters)
             if hand and not any(other.frame.covers(hand.frame) for other in hands):
                 hands.append(hand)
                 yield hand

@@ -7,6 +7,7 @@ in `anatomy.py`. Evidence is the natural logarithm of a likelihood ratio. The so
 - physics: follows from optics or from the conduction of heat;
 - scans: fitted to the spreads of 88 scans of 28 real hands, pressed flat in free poses, which
   docs/camera-method.md lists;
+- one real hand: chosen on the rewarming hand of docs/figures.md;
 - simulator: chosen on simulated people and re-posed outlines, so real hands may need another value;
 - design: a limit on time or a safety margin, which no data would change.
 """
@@ -45,6 +46,9 @@ class Finding(_Group, frozen=True):
     least_rival: float = 0.33
     # From this confidence on a coarse copy, finer ones are searched only if more hands are wanted.
     least_conclusive: float = 0.6
+    # Knuckles as warm as the background make the detector aim at the wrist. If so sure a place
+    # holds no hand, the place this much nearer the fingertips is tried (one real hand).
+    hidden_knuckles_mm: float = 40.0
     # How many places are kept, and how many looks may fail, in one image (design).
     most_proposals: int = 12
     most_failures: int = 5

@@ -181,7 +181,7 @@ def test_cuts_never_change_a_pixel_silently_and_damage_never_crashes(read, name)
         ("infiray_c200.irg", "192 x 256, 25.85 to 49.23 °C (mean 37.87)", ""),
         ("infiray_p2pro.jpg", "256 x 192, 23.93 to 31.01 °C (mean 25.23)", ""),
         ("hikmicro_hdri.jpg", "256 x 192, no temperatures", "counts were used"),
-        ("jpeg_no_end_marker.jpg", "256 x 192, no temperatures", ""),
+        ("jpeg_no_end_marker.jpg", "256 x 192, no temperatures, 1 hand", ""),
         ("celsius_float.tif", "128 x 96, 23.92 to 31.01 °C (mean 25.23)", "--unit"),
         ("arctic_palette.png", "640 x 480, no temperatures", ""),
         ("flir_reflected_298.jpg", "-13.67 to -11.59 °C", "reflected temperature to 298 °C"),
