@@ -41,4 +41,6 @@ def signs_of_life(
     margin = min(checks.values())
     liveness: Liveness = "passed" if margin >= 0 else "failed"
     checked = checks["movement"] >= 0 or not_skin
-    return LivenessResult(liveness if checked else "not_checked", margin=margin, checks=checks)
+    return LivenessResult(
+        liveness if checked else "not_checked", margin=margin, checks=checks, was_asked=bool(cues)
+    )

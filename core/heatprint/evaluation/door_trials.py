@@ -14,7 +14,7 @@ import numpy as np
 from heatprint.errors import BadInput, HeatprintError
 from heatprint.evaluation.study import Study, StudyFile
 from heatprint.recognition.attempt import Attempt, Probe, Verdict
-from heatprint.recognition.captures import Capture, Footage, Liveness, Unsuitable
+from heatprint.recognition.captures import Capture, Liveness, Unsuitable
 from heatprint.recognition.model import AnyMethod, Features, Model, Template, extract
 from heatprint.recognition.sensor import sensor_for
 from heatprint.support.processes import Progress, no_progress, results_of
@@ -252,14 +252,12 @@ def _presented(
 ) -> Try:
     if isinstance(features, Unsuitable):
         return Try(file, None, "not_checked", features.reason)
-    capture = study.capture(file)
-    probe = Probe(model, capture, threshold=0, features=features)
+    probe = Probe(model, study.capture(file), threshold=0, features=features)
     verdict = probe.verdict({file.person: [template] if template else []})
     points = verdict.score.points if verdict.score else None
-    was_cued = isinstance(capture, Footage) and capture.cues
-    if was_cued and verdict.accepted and verdict.liveness != "passed":  # asked to move, and did not
-        return Try(file, points, "failed", "not_live")
-    return Try(file, points, verdict.liveness, verdict.reason)
+    # A hand that was asked to move and did not is `not_checked`, but the liveness check refused it.
+    liveness = "failed" if verdict.reason == "not_live" else verdict.liveness
+    return Try(file, points, liveness, verdict.reason)
 
 
 def _stranger_jobs(

@@ -28,7 +28,7 @@ def sentences(verdict: Verdict, differences: Differences, threshold: float) -> l
     if matched or verdict.liveness != "passed":  # some checks are made only of a hand that matches
         lines += about_liveness(verdict)
     if verdict.accepted:
-        return lines + advice_for("not_live") * _ignored_its_cues(verdict)
+        return lines
     causes = likely_causes(differences)
     if causes and verdict.reason == "low_contrast":
         return lines + causes
@@ -38,15 +38,7 @@ def sentences(verdict: Verdict, differences: Differences, threshold: float) -> l
 
 
 def outcome_of(verdict: Verdict) -> str:
-    """A film from a door is told as the door judged it, which is stricter than `verify`."""
-    if not verdict.accepted:
-        return "Refused"
-    return "A door refuses it" if _ignored_its_cues(verdict) else "Accepted"
-
-
-def _ignored_its_cues(verdict: Verdict) -> bool:
-    """Whether a door asked the hand to move, and it did not."""
-    return verdict.liveness == "not_checked" and "on_cue" in verdict.liveness_checks
+    return "Accepted" if verdict.accepted else "Refused"
 
 
 def likely_causes(differences: Differences) -> list[str]:

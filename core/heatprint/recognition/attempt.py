@@ -78,7 +78,8 @@ class Probe:
             points, life = self._second_opinion(template, points, cost, early) or (points, life)
         matched = points >= self.threshold
         liveness = life.liveness
-        reason = life.reason if liveness == "failed" else None if matched else "no_match"
+        lifeless = liveness == "failed" or (matched and life.was_asked and liveness != "passed")
+        reason = life.reason if lifeless else None if matched else "no_match"
         if reason and life.faint:  # too little was seen to call the hand a stranger's, or a fake
             reason, liveness = "low_contrast", "passed" if liveness == "passed" else "not_checked"
         return Verdict(

@@ -50,6 +50,7 @@ class LivenessResult(NamedTuple):
     margin: float | None = None  # how far the evidence is above what is needed, if it is a number
     checks: Mapping[str, float] = {}  # each one's evidence, as a log-likelihood ratio
     reason: str = "not_live"  # for a failure
+    was_asked: bool = False  # whether a door asked for a sign of life, so that none is a refusal
 
 
 LivenessCheck = Callable[[BestMatch], LivenessResult]

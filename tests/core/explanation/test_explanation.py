@@ -85,11 +85,11 @@ def test_the_other_hand_and_no_hand_are_explained(at_camera):
     assert words(at_camera, Footage(0 * frames, True)) == "Refused. No hand was seen."
 
 
-def test_a_hand_that_a_door_asked_to_move_and_did_not_is_not_called_accepted(at_camera):
+def test_a_hand_that_a_door_asked_to_move_and_did_not_is_refused(at_camera):
     frames = CAMERA.capture(0, 4).frames
     assert words(at_camera, Footage(frames, True)).startswith("Accepted. The hand matched")
     said = words(at_camera, Footage(frames, True, cues=CueRecord((), False)))
-    assert said.startswith("A door refuses it. The hand matched")
+    assert said.startswith("Refused. The hand matched")
     assert "the fingers did not move" in said and "treat it as an attack" in said
 
 
