@@ -161,9 +161,7 @@ class Scenes:
         image += log_uniform(rng, 0.005, 0.2) * mottle(rng, _SHAPE, 70)
         for hand, frame in placed[::-1]:
             cover, warmth = cv2.split(_warped(hand.paint, frame))
-            if (
-                not hand.is_print and rng.random() < 0.55
-            ):  # a halo, or the mark of where it just lay
+            if not hand.is_print and rng.random() < 0.55:  # a halo, or the mark of where it lay
                 source = warmth if rng.random() < 0.5 else cover * rng.uniform(-0.6, 0.8)
                 halo = blurred(source, abs(frame.axis) * log_uniform(rng, 4, 28))
                 shift = rng.normal(0, 7 * abs(frame.axis), 2).astype(int)

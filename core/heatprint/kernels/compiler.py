@@ -65,9 +65,7 @@ class _Whole(JITCodeLibrary):  # type: ignore[misc]
 
     def _optimize_final_module(self) -> None:
         for function in self._final_module.functions:
-            if (
-                function.linkage == llvm.Linkage.linkonce_odr
-            ):  # a part: no copy need be kept for others
+            if function.linkage == llvm.Linkage.linkonce_odr:  # a part, which nothing else calls
                 function.linkage = llvm.Linkage.internal
         options = llvm.create_pipeline_tuning_options(speed_level=3)
         options.loop_vectorization = True

@@ -32,9 +32,7 @@ class Tree(NamedTuple):
     sources: int
     sinks: int
     arcs: np.ndarray
-    nodes: (
-        np.ndarray
-    )  # each with its parent and the arc to it; the root's arc is a made-up last one
+    nodes: np.ndarray  # each with its parent and the arc to it; the root has a made-up last arc
     below: np.ndarray  # the arcs' rows, the root's and a spare one
     row_words: int
     costs: np.ndarray  # rough ones, in a padded row for each source
