@@ -24,6 +24,7 @@ pytestmark = pytest.mark.timeout(3600)
 
 ENROLLED, STRANGERS = range(5), range(5, 8)
 POINTS = 0.01  # by which scores may differ: the processors round differently
+EVIDENCE = 0.01  # likewise, for liveness
 HEMD_POINTS = 0.5  # there, rounding can move a whole edge pixel to another cluster
 
 
@@ -118,12 +119,17 @@ def simulate(folder, kind):
 
 
 def decisions(heatprint, gallery, probes):
-    """All that is printed but the scores, and the scores."""
+    """All that is printed but the numbers, then the scores, then the evidence of liveness."""
     claims = [f"--as={seed}" for seed in ENROLLED]
     lines = heatprint("verify", "--gallery", gallery, *claims, *probes)
     lines += heatprint("identify", "--gallery", gallery, "--top", 1, *probes)
     scored = [each for line in lines for each in line.get("candidates", [line])]
-    return lines, np.array([each.pop("score") for each in scored], float)
+    evidence = [line.pop("liveness_margin", None) for line in lines]
+    for line in lines:
+        checks = line.get("liveness_checks", {})
+        evidence += checks.values()
+        line["liveness_checks"] = list(checks)
+    return lines, np.array([each.pop("score") for each in scored], float), np.array(evidence, float)
 
 
 @pytest.mark.parametrize(
@@ -134,13 +140,14 @@ def test_both_processors_decide_alike(native, arm, kind, method, tmp_path):
     probes = simulate(tmp_path, kind)
     for name, heatprint in {"native": native, "arm": arm}.items():
         heatprint("enroll", "--gallery", tmp_path / name, "--method", method, tmp_path / "people")
-    expected, expected_scores = decisions(native, tmp_path / "native", probes)
+    expected, expected_scores, expected_evidence = decisions(native, tmp_path / "native", probes)
     assert np.nanmax(expected_scores) > np.nanmedian(expected_scores) + 5
     if method in ("rise", "posed-hemd"):
         assert {"accept", "reject"} <= {line["outcome"] for line in expected}
     for enrolled_on in ("native", "arm"):  # a host may be either
-        found, scores = decisions(arm, tmp_path / enrolled_on, probes)
+        found, scores, evidence = decisions(arm, tmp_path / enrolled_on, probes)
         worst = np.nanmax(np.abs(scores - expected_scores))
         print(f"{method}, enrolled on {enrolled_on}: {len(found)} decisions, within {worst:.1e}")
         assert found == expected
         assert worst < (HEMD_POINTS if method == "hemd" else POINTS)
+        np.testing.assert_allclose(evidence, expected_evidence, atol=EVIDENCE)
