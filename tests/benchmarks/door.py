@@ -27,7 +27,7 @@ from tests.edge.doorway import FAST_PLATE, PAPER_PLATE, Doorway, UnwiredPlate, a
 
 METHOD = method_named("rise")
 FIRST_PERSON = 4_000_000  # nothing was tuned on these people
-FIRST_SEED, PEOPLE = 400, 12
+FIRST_SEED, PEOPLE = 700, 12
 
 
 class PlateModel(NamedTuple):

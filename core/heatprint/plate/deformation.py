@@ -21,6 +21,7 @@ _NONE = np.zeros_like(_X)
 _KNUCKLES_MM, _FINGER_MM = 110, 90  # where the pegs put the knuckles, and a finger's length
 _TO_TIPS = np.clip((_KNUCKLES_MM - _Y) / _FINGER_MM, 0, None)  # 0 at the knuckles, 1 at the tips
 _GREATEST_LOG_GAIN = 3
+_KNOWN_BEYOND_MM = 1.5  # how far past the outermost sensors a template can be trusted
 
 
 class PoseModes(NamedTuple):
@@ -66,6 +67,16 @@ def pose_modes(spreads: DeformationParameters) -> PoseModes:
         spreads.tip_warmth * _TO_TIPS**2,
     ]
     return PoseModes(np.array(movements_mm, np.float32), np.array(warmths, np.float32), HOME_MM)
+
+
+def on_the_plate(points_mm: np.ndarray) -> np.ndarray:
+    """1 for each point of a template that its references could see, falling to 0 past the edge.
+
+    A thumb or a little finger often hangs over the edge, and comes into view on another day.
+    """
+    x, y = points_mm
+    beyond_mm = np.maximum(np.maximum(-x, x - _WIDTH_MM), np.maximum(-y, y - _LENGTH_MM))
+    return np.asarray((1 - beyond_mm / _KNOWN_BEYOND_MM).clip(0, 1), np.float32)
 
 
 def _thumb_swing(inward_mm: np.ndarray, side: int) -> np.ndarray:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from heatprint.kernels.plate.spline import sample
-from heatprint.plate.deformation import THUMB_CLEFTS, PoseModes, pose_modes
+from heatprint.plate.deformation import THUMB_CLEFTS, PoseModes, on_the_plate, pose_modes
 from heatprint.plate.geometry import SENSORS
 from heatprint.plate.parameters import PlateParameters
 from heatprint.plate.ridge import Ridge
@@ -132,7 +132,7 @@ def register(probe: RiseMap, template: PlateTemplate, parameters: PlateParameter
             skin=skin,
             expected=expected,
             difference=rise / gain - expected,
-            precision=precision * gain,
+            precision=precision * gain * on_the_plate(points_mm),
             leftover=leftover,
         )
 

@@ -10,7 +10,9 @@ from heatprint.kernels.plate.spline import KNOTS, sample
 from heatprint.methods import method_named
 from heatprint.plate.deformation import HOME_MM
 from heatprint.plate.geometry import SENSORS, SHAPE
+from heatprint.plate.merging import merge
 from heatprint.plate.parameters import ComparisonParameters, PlateParameters, RiseParameters
+from heatprint.plate.registration import register
 from heatprint.plate.template import fit_knots
 from heatprint.plate.touch import find_touch
 from heatprint.recognition.attempt import Attempt, judge, warm_up
@@ -55,6 +57,17 @@ def passes(verdicts):
 def subset(recording, sensors):
     read = np.isin(np.arange(SENSORS), sensors).reshape(SHAPE)
     return Recording(np.where(read, recording.celsius, np.nan), recording.seconds)
+
+
+def test_what_lay_beyond_the_plates_edge_at_enrollment_is_not_compared(rng):
+    def placed(across_mm):
+        visit = replace(Visit.random(rng, restlessness=0.3), shift_mm=np.array([across_mm, 0.0]))
+        return RISE.extract(record(hand(Person.random(0), visit), rng))
+
+    template = merge([placed(-2.0) for _ in range(3)], RISE.parameters)
+    alignment = register(placed(2.0), template, RISE.parameters)
+    unseen = alignment.points_mm[0] < -2
+    assert unseen.sum() > 10 and not alignment.weights()[unseen].any()
 
 
 @pytest.mark.parametrize("touch_s", [-0.5, 0.0, 0.6])
