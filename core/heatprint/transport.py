@@ -14,11 +14,11 @@ from numpy.typing import ArrayLike
 from heatprint.kernels.transport.ascent import ascend, separations
 from heatprint.kernels.transport.checks import FAULTS, first_fault
 from heatprint.kernels.transport.dual_bound import quick_bounds
-from heatprint.kernels.transport.dual_potentials import guess_potentials, ramps_of
+from heatprint.kernels.transport.dual_potentials import Ramps, guess_potentials, ramps_of
 from heatprint.kernels.transport.frame import Frame, framed
 from heatprint.kernels.transport.slices import BLOCKS, block_sums, vector_bounds
 from heatprint.kernels.transport.solve import solve
-from heatprint.kernels.transport.vicinity import GROUP, vicinity_of
+from heatprint.kernels.transport.vicinity import GROUP, Vicinity, vicinity_of
 
 MAX_POINTS = 20_000  # a pair takes about 4.5 bytes for each combination of points
 
@@ -71,6 +71,39 @@ def bound_vector(points: ArrayLike, weights: Weights = None) -> np.ndarray:
     return block_sums(projections, projections.argsort(), weights).astype(np.float32).ravel()
 
 
+class Query:
+    """A weighted set that is ready to be sought in many indexes, by one thread at a time.
+
+    Preparing a set takes longer than searching a few dozen others for it.
+    """
+
+    def __init__(self, x: ArrayLike, weights: Weights = None) -> None:
+        self.points, self.weights = _checked(x, weights)
+        self.vector = bound_vector(self.points, self.weights)
+        self._tables: _Tables | None = None
+
+    def tables(self, least_distance: float) -> "_Tables":
+        """Made for the first search. They give true bounds for any other, if looser ones."""
+        if self._tables is None:
+            frame = _frame(self.points, self.weights, least_distance)
+            x, shares = _in_groups(self.points, self.weights / self.weights.sum())
+            rows = framed(x, shares, frame)
+            ramps = ramps_of(rows, frame, self.vector, _DIRECTIONS)
+            self._tables = _Tables(frame, shares, rows, vicinity_of(rows), ramps, separations(rows))
+        return self._tables
+
+
+class _Tables(NamedTuple):
+    """What the bounds need to know of a query."""
+
+    frame: Frame
+    shares: np.ndarray
+    framed: np.ndarray
+    vicinity: Vicinity
+    ramps: Ramps
+    apart: np.ndarray
+
+
 class EmdIndex:
     """Finds the same nearest sets as a loop over `emd` would, while solving few of them.
 
@@ -108,10 +141,13 @@ class EmdIndex:
         self, x: ArrayLike, weights: Weights = None, k: int = 5, *, within: float = np.inf
     ) -> tuple[np.ndarray, np.ndarray]:
         """Distances and indices of up to k sets, nearest first. Of equals, the earlier wins."""
+        return self.nearest_to(Query(x, weights), k, within)
+
+    def nearest_to(self, query: Query, k: int, within: float) -> tuple[np.ndarray, np.ndarray]:
+        """`nearest`, for a set that has been prepared."""
         if k < 1:
             raise ValueError(f"k must be at least 1, not {k}")
-        probe = _checked(x, weights)
-        best = _Search(self._sets, self.vectors, *probe, k).run(float(within)) if len(self) else []
+        best = _Search(self._sets, self.vectors, query, k).run(float(within)) if len(self) else []
         return np.array([distance for distance, _ in best]), np.array([i for _, i in best], int)
 
     def nearest_many(
@@ -164,19 +200,12 @@ class _Search:
     low, the search goes on with a higher one.
     """
 
-    def __init__(
-        self, sets: _Sets, vectors: np.ndarray, x: np.ndarray, weights: np.ndarray, k: int
-    ) -> None:
+    def __init__(self, sets: _Sets, vectors: np.ndarray, query: Query, k: int) -> None:
         self._sets, self._vectors, self._k = sets, vectors, k
-        self._probe, vector = (x, weights), bound_vector(x, weights)
-        self._bounds = vector_bounds(vectors, vector)  # the best so far; NaN once solved
-        self._frame = _frame(x, weights, self._bounds.min())
-        x, self._shares = _in_groups(x, weights / weights.sum())
-        self._framed = framed(x, self._shares, self._frame)
-        self._vicinity = vicinity_of(self._framed)
-        self._ramps = ramps_of(self._framed, self._frame, vector, _DIRECTIONS)
-        self._apart = separations(self._framed)
-        self._bias = np.zeros(len(x), np.float32)
+        self._probe = query.points, query.weights
+        self._bounds = vector_bounds(vectors, query.vector)  # the best so far; NaN once solved
+        self._tables = query.tables(self._bounds.min())
+        self._bias = np.zeros(len(self._tables.shares), np.float32)
         self._goal = np.inf
         # A heap of bound, index and potentials.
         self._waiting: list[tuple[float, int, np.ndarray]] = []
@@ -212,9 +241,9 @@ class _Search:
         self._ascend(1.0)
 
     def _screen(self, batch: np.ndarray) -> None:
-        potentials = guess_potentials(self._ramps, self._vectors, batch)
+        potentials = guess_potentials(self._tables.ramps, self._vectors, batch)
         sets = self._sets._replace(spans=self._sets.spans[batch])
-        probe = self._vicinity, self._shares, self._frame
+        probe = self._tables.vicinity, self._tables.shares, self._tables.frame
         quick = quick_bounds(*probe, potentials, self._bias, *sets, self._goal)
         self._bounds[batch] = bounds = np.maximum(self._bounds[batch], quick)
         left = bounds <= self._goal
@@ -225,7 +254,7 @@ class _Search:
 
     def _ascend(self, share: float) -> None:
         """Tighten each waiting bound that is within that share of the goal."""
-        probe = self._framed, self._frame, self._apart, self._bias
+        probe = self._tables.framed, self._tables.frame, self._tables.apart, self._bias
         while self._waiting and self._waiting[0][0] <= share * self._goal:
             bound, index, potentials = heappop(self._waiting)
             other = self._sets.one(index)

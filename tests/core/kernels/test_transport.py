@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
 from heatprint import EmdIndex, emd, transport
-from heatprint.transport import MAX_POINTS, bound_vector, transport_plan
+from heatprint.transport import MAX_POINTS, Query, bound_vector, transport_plan
 
 LAYOUTS = {
     "cloud": lambda rng, n: rng.normal(size=(n, 2)),
@@ -206,3 +206,13 @@ def test_no_bound_shuts_out_a_shifted_copy_whose_bounds_are_all_tight(count):
     for shift in rng.normal(0, 0.3, (20, 2)):
         within = emd(probe, probe + shift)
         assert EmdIndex([probe + shift]).nearest(probe, within=within)[1].tolist() == [0]
+
+
+def test_one_query_serves_indexes_that_lie_near_and_far():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(50, 2))
+    query = Query(x)
+    for offset, spread in [(0, 1), (40, 1), (0, 0.01), (3, 100)]:
+        sets = offset + spread * rng.normal(size=(40, 60, 2))
+        distances, _ = EmdIndex(sets).nearest_to(query, 3, np.inf)
+        assert distances.tolist() == sorted(emd(x, each) for each in sets)[:3]

@@ -18,7 +18,7 @@ from heatprint.camera.stack import stack
 from heatprint.recognition.captures import Footage, Unsuitable
 from heatprint.recognition.methods.base import Method, Searcher
 from heatprint.recognition.scores import NonMatedQuantiles
-from heatprint.transport import EmdIndex, bound_vector
+from heatprint.transport import EmdIndex, Query, bound_vector
 
 _LEAST_DISTANCE = 1e-6
 _AS_SHOWN, _MIRRORED = (1, 1), (-1, 1)
@@ -46,6 +46,19 @@ class Print(msgspec.Struct, frozen=True, eq=False, array_like=True):
     bounds: np.ndarray
 
 
+class _Probe:
+    """A print that is being sought. It is prepared once for each scale and flip."""
+
+    def __init__(self, sought: Print) -> None:
+        self.size_mm, self._points = sought.size_mm, sought.points
+        self._queries: dict[tuple[float, _Flip], Query] = {}
+
+    def query(self, unit: float, flip: _Flip) -> Query:
+        if (unit, flip) not in self._queries:
+            self._queries[unit, flip] = Query(self._points * unit * flip)
+        return self._queries[unit, flip]
+
+
 class _Index(NamedTuple):
     numbers: list[int]  # of the references that it holds
     sets: EmdIndex
@@ -58,14 +71,14 @@ class Prints(msgspec.Struct, frozen=True, array_like=True, dict=True):
     references: list[Print]
 
     def nearest(
-        self, probe: Print, flips: Sequence[_Flip], count: int, within: float = np.inf
+        self, probe: _Probe, flips: Sequence[_Flip], count: int, within: float = np.inf
     ) -> list[tuple[int, float]]:
         """Indices and distances, nearest first, with the probe's own size as the unit of length."""
         least: dict[int, float] = {}
         for numbers, sets, in_mm in self._by_size if probe.size_mm else self._by_shape:
             unit = probe.size_mm if in_mm and probe.size_mm else 1.0
             for flip in flips:
-                found = sets.nearest(probe.points * unit * flip, k=count, within=within * unit)
+                found = sets.nearest_to(probe.query(unit, flip), count, within * unit)
                 for distance, i in zip(*found, strict=True):
                     least[numbers[i]] = min(float(distance) / unit, least.get(numbers[i], np.inf))
         return sorted(least.items(), key=lambda item: (item[1], item[0]))[:count]
@@ -120,19 +133,20 @@ class Hemd(Method[Footage, Print, None, Prints]):
         return Prints(list(references))
 
     def distances(self, basis: None, probe: Print, templates: Sequence[Prints]) -> np.ndarray:
-        nearest = [template.nearest(probe, [_AS_SHOWN], 1)[0][1] for template in templates]
-        return np.maximum(nearest, _LEAST_DISTANCE)
+        return _nearest_of_each(_Probe(probe), templates)
 
     def compare(
         self, basis: None, probe: Print, templates: Sequence[Prints]
     ) -> tuple[np.ndarray, int]:
         """The voters are sought person by person, so that no index of everyone has to be built."""
-        distances, voters = self.distances(basis, probe, templates), self.parameters.neighbours
+        sought, voters = _Probe(probe), self.parameters.neighbours
+        distances = _nearest_of_each(sought, templates)
         found: list[tuple[int, float]] = []
         for owner in distances.argsort().tolist():
             within = found[-1][1] if len(found) == voters else np.inf
             flips = [_MIRRORED] if distances[owner] > within else [_AS_SHOWN, _MIRRORED]
-            found += [(owner, d) for _, d in templates[owner].nearest(probe, flips, voters, within)]
+            nearest = templates[owner].nearest(sought, flips, voters, within)
+            found += [(owner, distance) for _, distance in nearest]
             found = sorted(found, key=lambda each: (each[1], each[0]))[:voters]
         return distances, _voted(found, 1, voters)[0][0]
 
@@ -143,12 +157,17 @@ class Hemd(Method[Footage, Print, None, Prints]):
 
         def search(probe: Print, top: int) -> list[tuple[int, float]]:
             count = max(self.parameters.neighbours, (top - 1) * most_each + 1)
-            found = everyone.nearest(probe, [_AS_SHOWN, _MIRRORED], count)
+            found = everyone.nearest(_Probe(probe), [_AS_SHOWN, _MIRRORED], count)
             return _voted(
                 [(owners[i], distance) for i, distance in found], top, self.parameters.neighbours
             )
 
         return search
+
+
+def _nearest_of_each(probe: _Probe, templates: Sequence[Prints]) -> np.ndarray:
+    nearest = [template.nearest(probe, [_AS_SHOWN], 1)[0][1] for template in templates]
+    return np.maximum(nearest, _LEAST_DISTANCE)
 
 
 def _voted(found: list[tuple[int, float]], top: int, voters: int) -> list[tuple[int, float]]:
