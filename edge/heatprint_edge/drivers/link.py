@@ -7,6 +7,7 @@ import struct
 import termios
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
@@ -171,7 +172,9 @@ class Link:
         )
         self._silence = "does not answer: check its power and cable"
         for attempt in range(_TRIES):
-            port.write(line)
+            # pyserial also times out after a whole write, if this process was held up meanwhile.
+            with suppress(serial.SerialTimeoutException):
+                port.write(line)
             deadline_s = time.monotonic() + _PATIENCE_S + (0 if attempt else work_s)
             while data := _receive(port, deadline_s):
                 for reply in filter(fits, self._deframer.feed(data)):

@@ -5,6 +5,7 @@ import time
 
 import numpy as np
 import pytest
+import serial
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -61,6 +62,12 @@ def test_a_silent_port_is_a_fault_and_is_then_left_alone_for_a_while(monkeypatch
     assert len({frame.body for frame in frames.Deframer().feed(os.read(ours, 9999))}) == 1
     os.close(ours)
     os.close(theirs)
+
+
+def test_a_process_that_is_held_up_while_it_writes_sees_no_fault(rig, monkeypatch):
+    _, plate = rig
+    monkeypatch.setattr(serial.serialutil.Timeout, "expired", lambda _: True)
+    assert len(plate.read([0, 1]).celsius) == 2
 
 
 def test_a_port_has_one_user(rig):
