@@ -107,7 +107,7 @@ def test_an_attack_that_only_an_early_look_passes_is_counted(tmp_path):
     for visit, each in enumerate(files):
         save_capture(tmp_path / each.file, cohort.capture(0, visit))
     hand, cast = cohort.capture(0, 5), cohort.attack(0, "silicone")
-    fading = np.where(hand.seconds < 7, hand.celsius, cast.celsius)  # like skin only at first
+    fading = np.where(hand.seconds < 6, hand.celsius, cast.celsius)  # like skin only at first
     save_capture(tmp_path / "wax.npz", attack := msgspec.structs.replace(hand, celsius=fading))
     study = Study(tmp_path, [*files, StudyFile("wax.npz", "ada", "attacks", attack="wax")])
     found = run_door_trial(study, rise)
