@@ -24,6 +24,7 @@ def images():
 
 def test_plate_recordings_pass_through_cross_validation_and_a_search():
     recordings = np.array([(each.celsius, each.seconds) for each in captures(Cohort("plate"))])
+    assert cross_val_score(PlateClassifier(), recordings, NAMES, cv=3).mean() == 1
     search = GridSearchCV(PlateClassifier(), {"threshold": [None, 500]}, cv=3, refit=False)
     assert search.fit(recordings, NAMES).cv_results_["mean_test_score"].tolist() == [1, 0]
 
